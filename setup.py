@@ -1,0 +1,31 @@
+from glob import glob
+
+from setuptools import find_packages, setup
+
+setup(
+    name="vpr_ros",
+    version="0.1.0",
+    description="Visual route localization for ROS 2",
+    license="Apache-2.0",
+    packages=find_packages(include=["vpr_ros*"]),
+    package_data={"vpr_ros": ["py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/vpr_ros"]),
+        ("share/vpr_ros", ["package.xml"]),
+        ("share/vpr_ros/launch", glob("launch/*.launch.py")),
+        ("share/vpr_ros/config", glob("config/*")),
+    ],
+    python_requires=">=3.10",
+    install_requires=["matplotlib", "numpy>=1.21", "opencv-python-headless>=4.5", "rich", "rosbags>=0.11"],
+    extras_require={
+        "deep": ["huggingface_hub", "onnx", "onnxruntime", "safetensors"],
+        "test": ["hypothesis", "pytest", "pyyaml"],
+    },
+    entry_points={
+        "console_scripts": [
+            "vpr = vpr_ros.cli.main:main",
+            "localization_node = vpr_ros.ros.localization_node:main",
+            "mapping_node = vpr_ros.ros.mapping_node:main",
+        ]
+    },
+)
