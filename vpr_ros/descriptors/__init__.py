@@ -1,0 +1,1 @@
+"""From images to grids of features, and the ways to compare two grids."""

@@ -1,0 +1,41 @@
+"""What a descriptor must give, and what the tracker must know about its kind."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Protocol
+
+from vpr_ros.arrays import Floats, Image
+from vpr_ros.errors import VprError
+
+# For each kind, an array of cameras x rows x columns x channels.
+Grids = dict[str, Floats]
+
+
+class Network(Protocol):
+    fingerprint: str  # Names the weights, so that a map is never read with others.
+
+    def describe(self, image: Image) -> Floats:
+        """A float32 grid of rows x columns x channels; 1 x 1 for a global descriptor."""
+
+
+class Kind(NamedTuple):
+    reach: tuple[int, int]  # The rows and columns by which two views of one place may be shifted.
+    usual_spread: float  # Of chance similarities. It stands in where a map is too short to tell.
+    decorrelation: float = 0.0  # From 0, channels as they are, to 0.5, fully whitened.
+
+
+KINDS = {
+    "hog": Kind((1, 5), 0.045),
+    "dino": Kind((1, 3), 0.014, decorrelation=0.3),
+    "onnx": Kind((0, 0), 0.1),
+}
+# The kinds whose similarities each choice averages. Every map also holds hog, for verification.
+PRESETS = {"hog": ("hog",), "dino": ("dino",), "fused": ("hog", "dino"), "onnx": ("onnx",)}
+
+
+def preset_of(descriptor: str) -> str:
+    if descriptor.lower().endswith(".onnx"):
+        return "onnx"
+    if descriptor.lower() not in PRESETS.keys() - {"onnx"}:
+        raise VprError(f"descriptor must be hog, dino, fused or FILE.onnx, not {descriptor!r}")
+    return descriptor.lower()

@@ -1,0 +1,76 @@
+"""From camera images to grids, the same way for the mapper and the localizer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from vpr_ros.arrays import Floats, Image
+from vpr_ros.descriptors import hog
+from vpr_ros.descriptors.contract import PRESETS, Grids, Network
+from vpr_ros.descriptors.mask import Mask
+from vpr_ros.errors import VprError
+from vpr_ros.settings import DescriberSettings
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a map's keyframes were described, and so how a drive's frames must be."""
+
+    preset: str
+    weights: str = ""
+    fingerprint: str = ""
+    mask: bytes = b""
+
+
+class Glance(NamedTuple):
+    """The cheap half of describing: enough to tell whether a frame deserves the rest."""
+
+    images: list[Image]
+    cells: Floats
+
+
+class Describer:
+    def __init__(self, recipe: Recipe, settings: DescriberSettings) -> None:
+        self._mask = Mask.read(settings.ignore) if settings.ignore else Mask(recipe.mask)
+        self._networks: dict[str, Network] = {}
+        self.recipe = replace(recipe, mask=self._mask.file)
+        for kind in set(PRESETS[recipe.preset]) - {"hog"}:
+            weights = settings.weights or recipe.weights
+            self._networks[kind] = network = _network(kind, weights, recipe.fingerprint, settings)
+            if weights and Path(weights).expanduser().exists():
+                weights = str(Path(weights).expanduser().resolve())
+            self.recipe = replace(self.recipe, weights=weights, fingerprint=network.fingerprint)
+
+    def masked(self, frame: Sequence[Image]) -> list[Image]:
+        return [self._mask.apply(image, camera, len(frame)) for camera, image in enumerate(frame)]
+
+    def glance(self, frame: Sequence[Image]) -> Glance | None:
+        """None if no camera sees anything."""
+        thumbnails = [hog.thumbnail(image) for image in frame]
+        if all(hog.is_blind(each) for each in thumbnails):
+            return None
+        return Glance(list(frame), np.stack([hog.describe(each) for each in thumbnails]))
+
+    def describe(self, glance: Glance) -> Grids:
+        grids = {
+            kind: np.stack([net.describe(image) for image in glance.images]) for kind, net in self._networks.items()
+        }
+        return {"hog": glance.cells, **grids}
+
+
+def _network(kind: str, weights: str, fingerprint: str, settings: DescriberSettings) -> Network:
+    from vpr_ros.descriptors.custom import Custom
+    from vpr_ros.descriptors.dino import Dino
+
+    try:
+        return (Dino if kind == "dino" else Custom)(weights, fingerprint, settings)
+    except ImportError as error:
+        raise VprError(
+            f"this descriptor needs {error.name}, from the extra 'deep': "
+            "pip install onnxruntime onnx safetensors huggingface_hub"
+        ) from error

@@ -1,0 +1,70 @@
+"""Two ways to compare grids: as wholes under a shift, and patch by patch."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from vpr_ros.arrays import Floats
+
+PATCH = 3
+
+
+def unit(vectors: Floats) -> Floats:
+    """Each row scaled to length one."""
+    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))
+    return np.divide(vectors, lengths[..., None] + np.float32(1e-9))
+
+
+def shifted(grid: Floats, reach: tuple[int, int]) -> Floats:
+    """Every shift of a grid within reach, as cameras x shifts x values.
+
+    Shifts run row by row, and within a row from content moved right to content moved left.
+    """
+    cameras, rows, columns, channels = grid.shape
+    up, across = reach
+    padded = np.zeros((cameras, rows + 2 * up, columns + 2 * across, channels), np.float32)
+    padded[:, up : up + rows, across : across + columns] = grid
+    windows = sliding_window_view(padded.reshape(cameras, rows + 2 * up, -1), (rows, columns * channels), (1, 2))
+    return windows[:, :, ::channels].reshape(cameras, -1, rows * columns * channels)
+
+
+def correlations(shifts: Floats, grids: Floats) -> Floats:
+    """One view's shifts against a stack of grids, as cameras x grids x shifts."""
+    by_camera = grids.reshape(len(grids), len(shifts), shifts.shape[2]).transpose(1, 0, 2)
+    return np.matmul(by_camera, shifts.transpose(0, 2, 1))
+
+
+def similarities(shifts: Floats, grids: Floats) -> Floats:
+    """The cosine with each grid, each camera taking its own best shift."""
+    return np.asarray(correlations(shifts, grids).max(axis=2).sum(axis=0))
+
+
+def agreement(first: Floats, second: Floats) -> float:
+    """How much of two views' local structure corresponds, from 0 to 1.
+
+    Patches that are each other's best match vote for a displacement, and the winner's share counts.
+    Unlike the cosine, one strong pole or skyline cannot carry it.
+    """
+    shares = [_agreeing_share(one, other) for one, other in zip(first, second, strict=True)]
+    return float(np.sqrt(np.mean(shares)))
+
+
+def _agreeing_share(first: Floats, second: Floats) -> float:
+    rows, columns = first.shape[0] - PATCH + 1, first.shape[1] - PATCH + 1
+    likeness = _patches(first) @ _patches(second).T
+    partners = likeness.argmax(axis=1)
+    mutual = np.flatnonzero(likeness.max(axis=0)[partners] <= likeness[np.arange(len(partners)), partners])
+    mutual = mutual[likeness[mutual, partners[mutual]] > 0]  # Blank patches all tie.
+    (y, x), (to_y, to_x) = np.divmod(mutual, columns), np.divmod(partners[mutual], columns)
+    votes = np.bincount((to_y - y + rows) * 2 * columns + to_x - x + columns, minlength=4 * rows * columns)
+    # Near and far things move by different amounts, so neighbouring displacements pool their votes.
+    pooled = cv2.boxFilter(votes.reshape(2 * rows, -1).astype(np.float32), -1, (3, 3), normalize=False)
+    return float(pooled.max()) / (rows * columns)
+
+
+def _patches(grid: Floats) -> Floats:
+    rows, _, channels = grid.shape
+    windows = sliding_window_view(grid.reshape(rows, -1), (PATCH, PATCH * channels))[:, ::channels]
+    return unit(windows.reshape(-1, PATCH * PATCH * channels))

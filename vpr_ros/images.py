@@ -1,0 +1,75 @@
+"""Bring any camera's pixels to 8-bit BGR or grey, and to the size that a stage works at."""
+
+from __future__ import annotations
+
+import math
+from numbers import Real
+
+import cv2
+import numpy as np
+
+from vpr_ros.arrays import Image
+from vpr_ros.errors import BadFrameError
+
+MOST_PIXELS = 100_000_000
+
+
+def checked(image: object) -> Image:
+    """An 8-bit BGR or grey image from an 8- or 16-bit array of 1, 3 or 4 channels."""
+    if not isinstance(image, np.ndarray):
+        raise BadFrameError(f"an image must be a numpy array, not {type(image).__name__}")
+    if image.ndim not in (2, 3) or image.shape[2:] not in ((), (1,), (3,), (4,)) or image.size == 0:
+        raise BadFrameError(f"an image must be BGR or grey, not of shape {image.shape}")
+    if image.shape[0] * image.shape[1] > MOST_PIXELS:
+        raise BadFrameError(f"{image.shape[1]}x{image.shape[0]} is beyond the limit of {MOST_PIXELS:,} pixels")
+    if image.dtype.kind != "u" or image.itemsize > 2:
+        raise BadFrameError(f"pixels must be 8- or 16-bit unsigned integers, not {image.dtype}")
+    if image.ndim == 3:
+        image = image[..., :3] if image.shape[2] > 1 else image[..., 0]
+    return np.ascontiguousarray(to_8_bits(image))
+
+
+def checked_frame(image: object, stamp: float, cameras: int | None) -> list[Image]:
+    """A checked image from each camera, given one image or a list of them."""
+    frame = [checked(each) for each in (image if isinstance(image, (list, tuple)) else [image])]
+    if not frame or len(frame) != (cameras or len(frame)):
+        raise BadFrameError(f"the map is for {cameras} camera(s), and this frame has {len(frame)} image(s)")
+    if not isinstance(stamp, Real) or not math.isfinite(stamp):
+        raise BadFrameError(f"a stamp must be a finite number of seconds, not {stamp!r}")
+    return frame
+
+
+def to_8_bits(image: Image) -> Image:
+    if image.itemsize == 1:
+        return image
+    # Sensors of 10, 12 and 14 bits often fill only the low bits, and nothing says so.
+    bits = max(8, int(image.max()).bit_length())
+    return (image >> (bits + bits % 2 - 8)).astype(np.uint8)
+
+
+def decode(data: bytes | Image) -> Image:
+    """The pixels of a JPEG, PNG or other image file, at their own depth."""
+    try:
+        image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
+    except cv2.error:
+        image = None
+    if image is None:
+        raise BadFrameError("the image data is empty, damaged or in an unknown format")
+    return image
+
+
+def grey(image: Image) -> Image:
+    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+
+
+def bgr(image: Image) -> Image:
+    return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+
+
+def resized(image: Image, width: int, height: int) -> Image:
+    """Resize without aliasing. Area averaging is quick only for exact halves, so aim for those."""
+    doublings = max(0, int(np.log2(max(image.shape[1] / width, image.shape[0] / height)) + 0.5))
+    image = cv2.resize(image, (width << doublings, height << doublings), interpolation=cv2.INTER_LINEAR)
+    for _ in range(doublings):
+        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return image
