@@ -1,0 +1,163 @@
+"""The map file's format: one SQLite database. docs/map-format.md describes it."""
+
+from __future__ import annotations
+
+import json
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from vpr_ros.arrays import Floats
+from vpr_ros.descriptors.contract import PRESETS, Grids
+from vpr_ros.descriptors.describer import Recipe
+from vpr_ros.errors import MapError
+
+APPLICATION_ID = int.from_bytes(b"VPRM", "big")
+VERSION = 1
+SUFFIX = ".vprmap"
+
+_SCHEMA = f"""
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {VERSION};
+CREATE TABLE header (json TEXT NOT NULL, mask BLOB NOT NULL);
+CREATE TABLE routes (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+CREATE TABLE keyframes (
+    id INTEGER PRIMARY KEY, route INTEGER NOT NULL REFERENCES routes, frame INTEGER NOT NULL, stamp REAL NOT NULL
+);
+CREATE TABLE appearances (
+    keyframe INTEGER NOT NULL REFERENCES keyframes, number INTEGER NOT NULL, grids BLOB NOT NULL,
+    PRIMARY KEY (keyframe, number)
+);
+CREATE TABLE pictures (
+    keyframe INTEGER NOT NULL REFERENCES keyframes, number INTEGER NOT NULL, camera INTEGER NOT NULL,
+    jpeg BLOB NOT NULL, PRIMARY KEY (keyframe, number, camera)
+);
+CREATE TABLE derived (version INTEGER NOT NULL, name TEXT NOT NULL, keyframes INTEGER NOT NULL, data BLOB NOT NULL,
+    PRIMARY KEY (version, name, keyframes)
+);
+"""
+
+
+@dataclass(frozen=True)
+class Header:
+    recipe: Recipe
+    shapes: dict[str, list[int]]  # Of each kind's grids, in the order in which they are stored.
+    sizes: list[list[int]]  # Each camera's width and height.
+
+    @property
+    def layout(self) -> np.dtype[np.void]:
+        return np.dtype(
+            [(kind, [("scale", "<f4"), ("values", "i1", tuple(shape))]) for kind, shape in self.shapes.items()]
+        )
+
+
+class MapFile:
+    """A connection to a map, and the rows that are more than plain columns."""
+
+    def __init__(self, path: Path, db: sqlite3.Connection) -> None:
+        self.path, self.db = path, db
+        text, mask = db.execute("SELECT json, mask FROM header").fetchone()
+        header = json.loads(text)
+        self.header = Header(**{**header, "recipe": Recipe(**header["recipe"], mask=mask)})
+        self._layout = self.header.layout
+        if self.header.recipe.preset not in PRESETS:
+            raise MapError(f"{path} uses the descriptor {self.header.recipe.preset!r}; upgrade vpr_ros to read it")
+
+    @classmethod
+    def create(cls, path: Path, header: Header) -> MapFile:
+        db = _connect(path, "rwc")
+        db.executescript(_SCHEMA)
+        fields = asdict(header)
+        mask = fields["recipe"].pop("mask")
+        with db:
+            db.execute("INSERT INTO header VALUES (?, ?)", (json.dumps(fields), mask))
+        return cls(path, db)
+
+    @classmethod
+    def open(cls, path: Path, writable: bool = False) -> MapFile:
+        _check_start(path)
+        with damage_reported(path):
+            db = _connect(path, "rw") if writable else _connect_to_read(path)
+            return cls(path, db)
+
+    def count(self) -> int:
+        return int(self.db.execute("SELECT coalesce(max(id) + 1, 0) FROM keyframes").fetchone()[0])
+
+    def grids(self, keyframes: Sequence[int]) -> Grids:
+        """For each kind, the keyframes' grids in one stack."""
+        query = "SELECT grids FROM appearances WHERE keyframe = ? AND number = 0"
+        with damage_reported(self.path):
+            blobs = [self.db.execute(query, (int(keyframe),)).fetchone()[0] for keyframe in keyframes]
+            records = np.frombuffer(b"".join(blobs), self._layout).reshape(len(keyframes))
+        return {kind: _unpacked(records[kind]) for kind in self.header.shapes}
+
+    def packed(self, grids: Grids) -> bytes:
+        record = np.zeros((), self._layout)
+        for kind, grid in grids.items():
+            scale = np.abs(grid).max() / 127 or 1
+            record[kind]["scale"], record[kind]["values"] = scale, np.rint(grid / scale)
+        return record.tobytes()
+
+
+def _unpacked(records: Floats) -> Floats:
+    return np.multiply(records["values"], records["scale"][:, None, None, None, None], dtype=np.float32)
+
+
+@contextmanager
+def damage_reported(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise MapError(f"cannot use the map {path}: {error}") from error
+    except (sqlite3.Error, TypeError, ValueError, KeyError) as error:
+        raise MapError(f"the map {path} is truncated or damaged: {error}") from error
+
+
+def _check_start(path: Path) -> None:
+    """Name the cause from the file's first bytes, where SQLite would be vague or would write."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(100)
+    except OSError as error:
+        raise MapError(f"cannot open the map {path}: {error.strerror}") from error
+    magic = b"SQLite format 3\0"
+    if not start:
+        raise MapError(f"the map {path} is an empty file")
+    if len(start) < 100 and magic.startswith(start[:16]):
+        raise MapError(f"the map {path} is truncated")
+    if not start.startswith(magic) or int.from_bytes(start[68:72], "big") != APPLICATION_ID:
+        raise MapError(f"{path} is not a vpr_ros map")
+    if (version := int.from_bytes(start[60:64], "big")) > VERSION:
+        raise MapError(f"the map {path} has the newer format {version}, and this vpr_ros reads {VERSION}: upgrade it")
+
+
+def _connect(path: Path, mode: str) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.resolve().as_uri()}?mode={mode}", uri=True, check_same_thread=False)
+
+
+def _connect_to_read(path: Path) -> sqlite3.Connection:
+    journal = Path(f"{path.resolve()}-journal")
+    try:
+        # A journal left by a killed recorder must be rolled back, which takes a writable connection.
+        return _whole(path, _connect(path, "rw" if journal.exists() else "ro"))
+    except sqlite3.OperationalError:
+        if not journal.exists():
+            raise
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(shutil.copyfile(path, Path(scratch) / "map"))
+        shutil.copyfile(journal, f"{copy}-journal")
+        return _whole(copy, _connect(copy, "rw"))
+
+
+def _whole(path: Path, db: sqlite3.Connection) -> sqlite3.Connection:
+    # SQLite notices missing pages, but reads a cut through the last one as zeros.
+    db.execute("SELECT count(*) FROM header").fetchone()
+    if path.stat().st_size % db.execute("PRAGMA page_size").fetchone()[0]:
+        raise sqlite3.DatabaseError("its last page is cut short")
+    return db

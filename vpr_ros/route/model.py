@@ -1,0 +1,116 @@
+"""What a map's keyframes have in common, and how alike two of its places look by chance."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from vpr_ros.arrays import Floats, Ints
+from vpr_ros.descriptors import grids
+from vpr_ros.descriptors.contract import KINDS, Grids, Kind
+
+DIRECTIONS = 128
+DAMPED = 32
+FAR = 10  # Keyframes further apart than this show different places.
+USUAL_AGREEMENT = 0.2
+PRIOR_PAIRS = 100  # The weight of the usual values, as a number of pairs of keyframes.
+
+
+@dataclass(frozen=True)
+class Space:
+    """One kind of grid, as it varies along a map."""
+
+    mean: Floats
+    mixing: Floats  # Decorrelates the channels; empty where the kind wants none.
+    directions: Floats  # The principal directions, strongest first.
+    damping: Floats
+
+    def whitened(self, centred: Floats) -> Floats:
+        """Centred grids at unit length, with what many places share turned down (Galvin's rank reduction)."""
+        flat = _mixed(centred, self.mixing).reshape(len(centred), -1)
+        strongest = self.directions[: len(self.damping)]
+        return grids.unit(flat - (flat @ strongest.T * self.damping) @ strongest).reshape(centred.shape)
+
+    def sketches(self, whitened: Floats) -> Floats:
+        """Short vectors that are good enough to search by."""
+        return np.matmul(whitened.reshape(len(whitened), -1), self.directions.T)
+
+    @classmethod
+    def fit(cls, sample: Floats, kind: Kind) -> Space:
+        mean, mixing = sample.mean(axis=0), np.empty((0, 0), np.float32)
+        if kind.decorrelation:
+            cells = (sample - mean).reshape(-1, sample.shape[-1])
+            energies, axes = np.linalg.eigh(cells.T @ cells)
+            mixing = (axes * (energies / (energies.mean() + 1e-9) + 0.01) ** -kind.decorrelation).astype(np.float32)
+
+        flat = _mixed(sample - mean, mixing).reshape(len(sample), -1)
+        energies, weights = np.linalg.eigh(flat @ flat.T)
+        energies, weights = energies[::-1].clip(0), weights.T[::-1]
+        kept = min(DIRECTIONS, max(1, int((energies > 1e-5 * energies[0]).sum())))
+        damping = 1 - (1 + energies[: min(kept, DAMPED)] / (energies.mean() + 1e-9)) ** -0.25
+        return cls(mean, mixing, grids.unit(weights[:kept] @ flat), damping.astype(np.float32))
+
+
+def _mixed(centred: Floats, mixing: Floats) -> Floats:
+    return (centred.reshape(-1, len(mixing)) @ mixing).reshape(centred.shape) if mixing.size else centred
+
+
+@dataclass(frozen=True)
+class Model:
+    spaces: dict[str, Space]
+    chance: dict[str, Floats]  # For each kind, the median and the spread of the similarity of different places.
+    chance_agreement: float
+
+    def whitened(self, stacks: Grids) -> Grids:
+        return {kind: space.whitened(stacks[kind] - space.mean) for kind, space in self.spaces.items()}
+
+    def above_chance(self, kind: str, similarities: Floats) -> Floats:
+        median, spread = self.chance[kind]
+        return np.asarray((similarities - median) / spread)
+
+    @classmethod
+    def fit(cls, keyframes: Ints, stacks: Grids) -> Model:
+        """Fit to a sample of the map's keyframes."""
+        spaces = {kind: Space.fit(stack, KINDS[kind]) for kind, stack in stacks.items()}
+        whitened = cls(spaces, {}, 0).whitened(stacks)
+        probes = evenly(len(keyframes), 48)
+        far = np.abs(keyframes[probes, None] - keyframes) > FAR
+        chance = {kind: _chance(stack, probes, far, KINDS[kind]) for kind, stack in whitened.items()}
+
+        pairs = np.random.default_rng(0).permutation(np.argwhere(far))[:200]
+        agreements = [grids.agreement(whitened["hog"][probes[probe]], whitened["hog"][other]) for probe, other in pairs]
+        return cls(spaces, chance, _blend(float(np.sum(agreements)) / max(1, len(pairs)), USUAL_AGREEMENT, far.sum()))
+
+    def arrays(self) -> dict[str, Floats]:
+        spaces = {f"{kind}.{name}": part for kind, space in self.spaces.items() for name, part in vars(space).items()}
+        chance = {f"{kind}.chance": part for kind, part in self.chance.items()}
+        return {**spaces, **chance, "agreement": np.array(self.chance_agreement)}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Floats]) -> Model:
+        chance = {kind: arrays[f"{kind}.chance"] for kind in KINDS if f"{kind}.chance" in arrays}
+        spaces = {kind: Space(*(arrays[f"{kind}.{name}"] for name in Space.__annotations__)) for kind in chance}
+        return cls(spaces, chance, float(arrays["agreement"]))
+
+
+def evenly(count: int, most: int) -> Ints:
+    """Up to `most` numbers spread over range(count)."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
+
+
+def median_and_spread(values: Floats) -> tuple[float, float]:
+    """Like the mean and the standard deviation, but deaf to the few true matches among the values."""
+    ordered = np.sort(values)
+    lower, median, upper = (float(ordered[len(ordered) * quarters // 4]) for quarters in (1, 2, 3))
+    return median, (upper - lower) / 1.349
+
+
+def _chance(stack: Floats, probes: Ints, far: Floats, kind: Kind) -> Floats:
+    table = np.array([grids.similarities(grids.shifted(stack[probe], kind.reach), stack) for probe in probes])
+    median, spread = median_and_spread(table[far]) if far.any() else (0, 0)
+    return np.array([_blend(median, 0, far.sum()), _blend(spread, kind.usual_spread, far.sum())])
+
+
+def _blend(measured: float, usual: float, pairs: int) -> float:
+    return float((pairs * measured + PRIOR_PAIRS * usual) / (pairs + PRIOR_PAIRS))

@@ -1,0 +1,71 @@
+"""A recorded map, opened for reading."""
+
+from __future__ import annotations
+
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from vpr_ros import images
+from vpr_ros.arrays import Image, Ints
+from vpr_ros.descriptors.contract import PRESETS, Grids
+from vpr_ros.errors import MapError
+from vpr_ros.route.derived import Derived
+from vpr_ros.route.file import MapFile, damage_reported
+from vpr_ros.route.graph import Graph
+
+CACHED = 2048
+GAP_BELOW, CONTINUOUS_ABOVE = 2.5, 4.0  # In spreads above chance.
+
+
+class RouteMap:
+    """Holds a short sketch of every keyframe, and reads the rest from the file as it is needed."""
+
+    def __init__(self, file: MapFile) -> None:
+        self._file, self.path, self.header = file, file.path, file.header
+        self.kinds = PRESETS[self.header.recipe.preset]
+        if not file.count():
+            raise MapError(f"the map {self.path} has no keyframes")
+        derived = Derived(file)
+        self.model, self.codebook = derived.model, derived.codebook
+        self.sketches = derived.per_keyframe()
+        steps = self.sketches.pop("step")
+
+        rows = file.db.execute("SELECT route, frame, stamp FROM keyframes ORDER BY id")
+        table = np.fromiter(rows, [("route", np.intp), ("frame", np.intp), ("stamp", float)], derived.count)
+        self.ref_frames, self.stamps = table["frame"], table["stamp"]
+        self.route_names: list[str] = [name for (name,) in file.db.execute("SELECT name FROM routes ORDER BY id")]
+        # Where keyframes are so sparse that neighbours seldom look alike, gaps cannot be told.
+        self.graph = Graph(table["route"].copy(), (steps < GAP_BELOW) & (np.median(steps) > CONTINUOUS_ABOVE))
+        self._cache: dict[int, Grids] = {}
+
+    @classmethod
+    def open(cls, path: str | PathLike[str]) -> RouteMap:
+        """Open a map without changing it. Raises MapError with the cause."""
+        file = MapFile.open(Path(path).expanduser())
+        with damage_reported(file.path):
+            return cls(file)
+
+    def close(self) -> None:
+        self._file.db.close()
+
+    def __len__(self) -> int:
+        return len(self.ref_frames)
+
+    def grids(self, keyframes: Ints) -> Grids:
+        """For each kind, the keyframes' whitened grids in one stack."""
+        wanted = keyframes.tolist()
+        if len(self._cache) > CACHED:
+            self._cache = {}
+        if missing := [keyframe for keyframe in wanted if keyframe not in self._cache]:
+            stacks = self.model.whitened(self._file.grids(missing))
+            for at, keyframe in enumerate(missing):
+                self._cache[keyframe] = {kind: stack[at] for kind, stack in stacks.items()}
+        return {kind: np.array([self._cache[keyframe][kind] for keyframe in wanted]) for kind in self.model.spaces}
+
+    def pictures(self, keyframe: int) -> list[Image]:
+        """The keyframe as each camera saw it, if the map keeps pictures."""
+        query = "SELECT jpeg FROM pictures WHERE keyframe = ? AND number = 0 ORDER BY camera"
+        with damage_reported(self.path):
+            return [images.decode(jpeg) for (jpeg,) in self._file.db.execute(query, (int(keyframe),)).fetchall()]
