@@ -1,0 +1,1 @@
+"""The stages of localizing one view. `localizer.py` calls them in order."""

@@ -1,0 +1,107 @@
+"""Online dynamic time warping over live hypotheses.
+
+A column is one frame's slice of the DTW table. Paths are summed, not minimized, so that a column is a
+probability distribution. Beside the keyframes stands one off-route state; from it, and by a rare jump,
+a path may begin anywhere.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from vpr_ros.arrays import Floats, Ints
+from vpr_ros.route.graph import NOWHERE, Graph
+
+JUMP, LEAVE, RETURN = 0.015, 0.003, 0.02  # Chances at each view.
+START_ON_ROUTE = 0.5
+CROSS_GAP = 0.35
+WINDOW = 24
+LIVE, NEGLIGIBLE = 32, 1e-6
+HISTORY, HISTORY_REACH, WITH_HISTORY = 3, 9, 2  # Views aligned, keyframes behind, and for how many candidates.
+
+# For any keyframes, how much likelier a view is there than off the route.
+Evidence = Callable[[Ints], Floats]
+
+
+class Steps(NamedTuple):
+    """How many keyframes the robot may have advanced, and the chance of each."""
+
+    offsets: Ints
+    chances: Floats
+
+
+class Column(NamedTuple):
+    keyframes: Ints  # In rising order.
+    masses: Floats
+    off_route: float
+
+
+class Slice(NamedTuple):
+    """A column of the window, and what it takes to compute more of it later."""
+
+    column: Column
+    steps: Steps
+    evidence: Evidence
+    entering: float  # The mass of the paths that begin at any one keyframe.
+    total: float  # What the column was divided by.
+
+
+class OnlineDtw:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self.window: deque[Slice] = deque(maxlen=WINDOW)
+
+    def extend(self, steps: Steps, evidence: Evidence, candidates: Ints) -> Column:
+        """Add one column, for the keyframes that live hypotheses reach and for the candidates."""
+        live = _pruned(self.window[-1].column) if self.window else Column(candidates[:0], np.zeros(0), 1.0)
+        on_route, returning = live.masses.sum(), live.off_route * (RETURN if self.window else START_ON_ROUTE)
+        entering = (returning + JUMP * on_route) / len(self._graph)
+        targets, flows = self._advance(live.keyframes, live.masses, steps)
+        off_route = live.off_route - returning + (1 - JUMP) * on_route - flows.sum()
+
+        keyframes = np.union1d(targets, candidates)
+        arriving, ratios = _gathered(targets, flows, keyframes), evidence(keyframes)
+        newcomers = np.flatnonzero((arriving == 0) & (ratios > 1))
+        if len(newcomers) and self.window:
+            newcomers = np.sort(newcomers[np.argsort(ratios[newcomers])[-WITH_HISTORY:]])
+            arriving[newcomers] = self._history(keyframes[newcomers], steps)
+
+        masses = (arriving + entering) * ratios
+        total = masses.sum() + off_route
+        column = Column(keyframes, masses / total, off_route / total)
+        self.window.append(Slice(column, steps, evidence, entering, total))
+        return column
+
+    def _history(self, newcomers: Ints, steps: Steps) -> Floats:
+        """Align the last views to the keyframes behind new candidates, which so enter with their past."""
+        band = np.unique(self._graph.ahead(newcomers, np.arange(-HISTORY_REACH, 1)))
+        band = band[band != NOWHERE]
+        masses = np.zeros(len(band))
+        for past in list(self.window)[-HISTORY:]:
+            arriving = _gathered(*self._advance(band, masses, past.steps), band)
+            masses = (arriving + past.entering) * past.evidence(band) / past.total
+        return _gathered(*self._advance(band, masses, steps), newcomers)
+
+    def _advance(self, keyframes: Ints, masses: Floats, steps: Steps) -> tuple[Ints, Floats]:
+        """Where the masses go, and how much of them. What runs off a route's end or into a gap is left out."""
+        targets, stretches = self._graph.ahead(keyframes, steps.offsets), self._graph.stretches
+        flows = np.outer(masses * (1 - JUMP - LEAVE), steps.chances)
+        flows[stretches[targets] != stretches[keyframes][:, None]] *= CROSS_GAP
+        return targets[targets != NOWHERE], flows[targets != NOWHERE]
+
+
+def _gathered(targets: Ints, flows: Floats, keyframes: Ints) -> Floats:
+    """The sum of the flows into each of the keyframes, which are in rising order."""
+    slots = np.searchsorted(keyframes, targets)
+    hits = keyframes.take(slots, mode="clip") == targets
+    return np.bincount(slots[hits], flows[hits], len(keyframes)).astype(float)
+
+
+def _pruned(column: Column) -> Column:
+    kept = np.argsort(column.masses)[-LIVE:]
+    kept = kept[column.masses[kept] > NEGLIGIBLE]
+    return Column(column.keyframes[kept], column.masses[kept], column.off_route)

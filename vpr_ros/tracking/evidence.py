@@ -1,0 +1,31 @@
+"""From a view's scores to how much likelier it is at a keyframe than off the route."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from vpr_ros.arrays import Floats, Ints
+from vpr_ros.tracking.dtw import Evidence
+from vpr_ros.tracking.similarity import View
+
+SLOPE = 1.75
+NEUTRAL = 2.5  # The score that speaks neither for a place nor against it.
+NEUTRAL_SHARE = 0.45  # Of the drive's usual score: where matches are strong, a middling one speaks against.
+MOST_AGAINST, MOST_FOR = -4.0, 7.5
+ALL_NEW = 0.85
+
+
+def novelty(view: View) -> float:
+    """From 0 to 1. Neighbouring views are not independent witnesses, so each counts by what is new in it."""
+    return float(min(1.0, max(0.02, (1 - view.familiarity) / ALL_NEW)) ** 1.25)
+
+
+def weigh(view: View, usual_score: float) -> Evidence:
+    neutral, weight = max(NEUTRAL, NEUTRAL_SHARE * usual_score), novelty(view)
+
+    def ratios(keyframes: Ints) -> Floats:
+        excess = np.clip(view.scores(keyframes) - neutral, MOST_AGAINST, MOST_FOR)
+        # A chance likeness lasts for several views and must not add up. A mismatch needs less repeating.
+        return np.exp(SLOPE * excess * np.where(excess > 0, weight, weight**0.5))
+
+    return ratios

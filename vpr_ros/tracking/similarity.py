@@ -1,0 +1,71 @@
+"""How much a view resembles each keyframe, in spreads above what chance gives."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from vpr_ros.arrays import Floats, Ints
+from vpr_ros.descriptors import grids
+from vpr_ros.descriptors.contract import KINDS, Grids
+from vpr_ros.route.model import evenly, median_and_spread
+from vpr_ros.route.route_map import RouteMap
+
+PROBES = 64
+MAP_MEAN_WEIGHT, LONGEST_MEMORY = 20, 60  # In views.
+
+
+class View:
+    """One frame, whitened, and its scores against the keyframes that have been asked for."""
+
+    def __init__(self, route_map: RouteMap, whitened: Grids, probes: Grids, previous: View | None) -> None:
+        self._map, self.grids = route_map, whitened
+        self.shifts = {kind: grids.shifted(grid, KINDS[kind].reach) for kind, grid in whitened.items()}
+        # The cosine with the previous view: how little of this one is news.
+        self.familiarity = (
+            float(grids.similarities(self.shifts["hog"], previous.grids["hog"][None])[0]) if previous else 0.0
+        )
+        self._scores: dict[int, float] = {}
+
+        # Some views resemble every place a little, so chance is measured for the view as well as for the map.
+        self._chance = {}
+        for kind in route_map.kinds:
+            median, spread = median_and_spread(grids.similarities(self.shifts[kind], probes[kind]))
+            usual = route_map.model.chance[kind][1]
+            self._chance[kind] = median, float(np.sqrt(usual * np.clip(spread, usual / 2, usual * 2)))
+
+    def scores(self, keyframes: Ints) -> Floats:
+        wanted = keyframes.tolist()
+        if missing := [keyframe for keyframe in wanted if keyframe not in self._scores]:
+            stacks = self._map.grids(np.array(missing))
+            each = [
+                (grids.similarities(self.shifts[kind], stacks[kind]) - median) / spread
+                for kind, (median, spread) in self._chance.items()
+            ]
+            self._scores.update(zip(missing, np.mean(each, axis=0).tolist(), strict=True))
+        return np.array([self._scores[keyframe] for keyframe in wanted])
+
+
+class Conditions:
+    """Takes light and season out of each view, by subtracting the running mean of the drive."""
+
+    def __init__(self, route_map: RouteMap) -> None:
+        self._map = route_map
+        self._probes = route_map.grids(evenly(len(route_map), PROBES))
+        self._means = {kind: space.mean.copy() for kind, space in route_map.model.spaces.items()}
+        self._weight = MAP_MEAN_WEIGHT
+        self._previous: View | None = None
+
+    def peek(self, described: Grids) -> View:
+        """A view that leaves no trace."""
+        spaces = self._map.model.spaces
+        whitened = {
+            kind: spaces[kind].whitened((grid - self._means[kind])[None])[0] for kind, grid in described.items()
+        }
+        return View(self._map, whitened, self._probes, self._previous)
+
+    def remove(self, described: Grids) -> View:
+        self._previous = self.peek(described)
+        self._weight = min(self._weight + 1, LONGEST_MEMORY)
+        for kind, grid in described.items():
+            self._means[kind] += (grid - self._means[kind]) / self._weight
+        return self._previous
