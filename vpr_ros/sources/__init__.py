@@ -1,0 +1,1 @@
+"""Recordings: folders of images, videos, bags, and the pictures kept in a map."""
