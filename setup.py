@@ -18,7 +18,7 @@ setup(
     python_requires=">=3.10",
     install_requires=["matplotlib", "numpy>=1.21", "opencv-python-headless>=4.5", "rich", "rosbags>=0.11"],
     extras_require={
-        "deep": ["huggingface_hub", "onnx", "onnxruntime", "safetensors"],
+        "deep": ["huggingface_hub", "onnx!=1.19.0", "onnxruntime", "safetensors"],
         "test": ["hypothesis", "pytest", "pyyaml"],
     },
     entry_points={

@@ -66,23 +66,17 @@ def _find(weights: str) -> Path:
 
 def _convert(published: Path, target: Path, precision: str) -> None:
     import onnx
-    from onnxruntime.quantization import quantize_dynamic
     from safetensors import SafetensorError
     from safetensors.numpy import load_file
 
     from vpr_ros.descriptors import dino_graph
 
     try:
-        model = dino_graph.build(load_file(published), ROWS, COLUMNS, LAYERS)
+        model = dino_graph.build(load_file(published), integers=precision == "int8")
     except (KeyError, ValueError, SafetensorError) as error:
         raise VprError(f"{published} does not hold DINOv2 weights: {error}") from error
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         draft = Path(scratch) / target.name
-        if precision == "int8":
-            onnx.helper.set_model_props(model, {"onnx.quant.pre_process": "onnxruntime.quant"})  # Needs none.
-            # Seven bits, since full bytes overflow on x86 processors without VNNI.
-            quantize_dynamic(model, draft, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True)
-        else:
-            onnx.save(model, draft)
+        onnx.save(model, draft)
         draft.replace(target)

@@ -11,15 +11,16 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
-PATCH = 14
+from vpr_ros.descriptors.dino import COLUMNS, LAYERS, PATCH, ROWS
+
 HEAD_WIDTH = 64
 
 
 class _Graph:
     """Collects nodes, so that the network below reads as arithmetic."""
 
-    def __init__(self, weights: Mapping[str, NDArray[Any]]) -> None:
-        self.weights = weights
+    def __init__(self, weights: Mapping[str, NDArray[Any]], integers: bool) -> None:
+        self.weights, self._integers = weights, integers
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
 
@@ -30,12 +31,23 @@ class _Graph:
         return output
 
     def linear(self, x: str, name: str) -> str:
-        product = self.op("MatMul", x, self.weights[f"{name}.weight"].T)
+        matrix = self.weights[f"{name}.weight"].T
+        product = self._integer_product(x, matrix) if self._integers else self.op("MatMul", x, matrix)
         return self.op("Add", product, self.weights[f"{name}.bias"])
 
     def norm(self, x: str, name: str) -> str:
         scale, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
         return self.op("LayerNormalization", x, scale, bias, epsilon=1e-6)
+
+    def _integer_product(self, x: str, matrix: NDArray[Any]) -> str:
+        """Dynamic quantization, in the pattern that ONNX Runtime fuses into one operator."""
+        values, scale, zero = (f"{part}_{len(self.nodes)}" for part in ("values", "scale", "zero"))
+        self.nodes.append(helper.make_node("DynamicQuantizeLinear", [x], [values, scale, zero]))
+        # Seven bits, since full bytes overflow on x86 processors without VNNI.
+        steps = np.abs(matrix).max(axis=0) / 64 + np.float32(1e-12)
+        weights, zeros = np.rint(matrix / steps).astype(np.int8), np.zeros(len(steps), np.int8)
+        product = self.op("MatMulInteger", values, weights, zero, zeros)
+        return self.op("Mul", self.op("Cast", product, to=onnx.TensorProto.FLOAT), self.op("Mul", scale, steps))
 
     def _constant(self, value: NDArray[Any]) -> str:
         name = f"constant_{len(self.constants)}"
@@ -43,28 +55,28 @@ class _Graph:
         return name
 
 
-def build(weights: Mapping[str, NDArray[Any]], rows: int, columns: int, layers: int) -> onnx.ModelProto:
-    """The network from one normalized RGB image to its patch tokens after `layers` layers."""
-    graph = _Graph(weights)
+def build(weights: Mapping[str, NDArray[Any]], integers: bool) -> onnx.ModelProto:
+    """The network from one normalized RGB image to its patch tokens."""
+    graph = _Graph(weights, integers)
     width = weights["embeddings.cls_token"].shape[-1]
-    x = _embed(graph, rows, columns, width)
-    for number in range(layers):
+    x = _embed(graph, width)
+    for number in range(LAYERS):
         layer = f"encoder.layer.{number}"
         for step, branch in ((1, _attention), (2, _perceptron)):
             change = branch(graph, graph.norm(x, f"{layer}.norm{step}"), layer, width)
             x = graph.op("Add", x, graph.op("Mul", change, weights[f"{layer}.layer_scale{step}.lambda1"]))
-    tokens = graph.op("Gather", graph.norm(x, "layernorm"), np.arange(1, rows * columns + 1))
+    tokens = graph.op("Gather", graph.norm(x, "layernorm"), np.arange(1, ROWS * COLUMNS + 1))
     body = helper.make_graph(
         graph.nodes,
         "dinov2",
-        [helper.make_tensor_value_info("image", onnx.TensorProto.FLOAT, [1, 3, rows * PATCH, columns * PATCH])],
-        [helper.make_tensor_value_info(tokens, onnx.TensorProto.FLOAT, [rows * columns, width])],
+        [helper.make_tensor_value_info("image", onnx.TensorProto.FLOAT, [1, 3, ROWS * PATCH, COLUMNS * PATCH])],
+        [helper.make_tensor_value_info(tokens, onnx.TensorProto.FLOAT, [ROWS * COLUMNS, width])],
         graph.constants,
     )
     return helper.make_model(body, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
 
 
-def _embed(graph: _Graph, rows: int, columns: int, width: int) -> str:
+def _embed(graph: _Graph, width: int) -> str:
     """The class token and a token for each patch, each with its position added."""
     weights, projection = graph.weights, "embeddings.patch_embeddings.projection"
     kernel, bias = weights[f"{projection}.weight"], weights[f"{projection}.bias"]
@@ -74,7 +86,7 @@ def _embed(graph: _Graph, rows: int, columns: int, width: int) -> str:
     trained = weights["embeddings.position_embeddings"][0]
     side = round((len(trained) - 1) ** 0.5)
     planes = trained[1:].T.reshape(width, side, side)
-    resized = [cv2.resize(plane, (columns, rows), interpolation=cv2.INTER_CUBIC) for plane in planes]
+    resized = [cv2.resize(plane, (COLUMNS, ROWS), interpolation=cv2.INTER_CUBIC) for plane in planes]
     patches = graph.op("Add", patches, np.reshape(resized, (width, -1)).T)
     return graph.op("Concat", weights["embeddings.cls_token"][0] + trained[:1], patches, axis=0)
 
