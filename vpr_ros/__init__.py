@@ -5,8 +5,10 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from vpr_ros.errors import BadFrameError, MapError, VprError
+from vpr_ros.errors import BadFrameError, MapError, PoseError, VprError
 from vpr_ros.match import Match, Reason, State
+from vpr_ros.poses.pose import Pose
+from vpr_ros.poses.reading import Fix, PoseFrame, Reading
 from vpr_ros.settings import LocalizerSettings, MapperSettings
 
 if TYPE_CHECKING:
@@ -16,12 +18,17 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BadFrameError",
+    "Fix",
     "Localizer",
     "LocalizerSettings",
     "MapError",
     "Mapper",
     "MapperSettings",
     "Match",
+    "Pose",
+    "PoseError",
+    "PoseFrame",
+    "Reading",
     "Reason",
     "RouteMap",
     "State",

@@ -15,3 +15,7 @@ class SourceError(VprError):
 
 class BadFrameError(VprError):
     """One frame is unusable; the next may be fine."""
+
+
+class PoseError(VprError):
+    """A pose is unusable, or does not belong with the route's others."""

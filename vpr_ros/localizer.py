@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from vpr_ros import images
 from vpr_ros.arrays import Image
-from vpr_ros.descriptors.change import ChangeGate
+from vpr_ros.descriptors.change import Change, ChangeGate, liveliness_of
 from vpr_ros.descriptors.describer import Describer, Glance
-from vpr_ros.match import Match, Reason, State
+from vpr_ros.match import Match
+from vpr_ros.poses.reading import Reading
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.settings import LocalizerSettings
-from vpr_ros.tracking import evidence
+from vpr_ros.tracking.arrivals import Arrivals
 from vpr_ros.tracking.clock import Clock
-from vpr_ros.tracking.dtw import OnlineDtw
-from vpr_ros.tracking.motion import Motion
-from vpr_ros.tracking.search import Search
-from vpr_ros.tracking.similarity import Conditions
-from vpr_ros.tracking.verdict import Verdict
+from vpr_ros.tracking.framing import Framing
+from vpr_ros.tracking.odometer import Odometer
+from vpr_ros.tracking.position import Position
+from vpr_ros.tracking.tracker import Tracker
 
 
 class Localizer:
@@ -25,41 +27,55 @@ class Localizer:
 
     def __init__(self, route_map: RouteMap, settings: LocalizerSettings | None = None) -> None:
         self.map, self.settings = route_map, settings or LocalizerSettings()
+        self.focal_length: float | None = None  # Of the first camera, in image widths. It gives headings in radians.
         self._describer = Describer(route_map.header.recipe, self.settings)
-        self._clock = Clock()
+        self._framing = Framing(route_map.header.sizes)
+        self._clock, self._odometer, self._arrivals = Clock(), Odometer(), Arrivals(route_map)
         self.reset()
 
-    def reset(self) -> None:
-        """Forget the drive so far, and search the whole map again."""
-        self._gate = ChangeGate()
-        self._conditions = Conditions(self.map)
-        self._motion = Motion(self.map)
-        self._search = Search(self.map)
-        self._dtw = OnlineDtw(self.map.graph)
-        self._verdict = Verdict(self.map)
-        self._match = Match(State.SEARCHING, Reason.STARTING)
+    def reset(self, near: Sequence[int] = ()) -> None:
+        """Forget the drive so far and search the whole map again, first `near` some keyframes if any are given."""
+        self.tracker = Tracker(self.map, self.settings.allow_reverse, np.unique(np.array(near, np.intp)))
+        self._gate = ChangeGate(liveliness_of(self.tracker.conditions.probes["hog"]))
+        self._position = Position(self.map, self._odometer, self.settings.coast_distance)
+        self._odometer.driven = None
         self._last_seen = self._last_view = self._clock.now
+
+    def add_odometry(self, reading: Reading) -> None:
+        """Tell where odometry put the robot at some stamp. It helps if the map has poses."""
+        self._odometer.track.add(reading.stamp, reading.pose)
 
     def update(self, image: Image | Sequence[Image], stamp: float) -> Match:
         """Localize a BGR or grey image, taken at `stamp` seconds. A bad one raises BadFrameError and changes nothing."""
         frame = self._describer.masked(images.checked_frame(image, stamp, len(self.map.header.sizes)))
         if self._clock.has_rewound(stamp):
             self.reset()
-        glance = self._describer.glance(frame)
-        if glance is None:
-            return Match(State.LOST, Reason.BLIND)
-        if self._gate.is_new(glance.cells):
-            self._match = self._locate(glance)
-        self._last_seen = self._clock.now
-        return self._match
+        self._odometer.advance(stamp)
+        if (glance := self._describer.glance(self._framing.fitted(frame))) is None:
+            match = self._position.coast(self.tracker.match, self._clock.now)
+        else:
+            if self._is_new(glance):
+                if self._framing.vote(frame, self._best_score):
+                    glance = self._describer.glance(self._framing.fitted(frame)) or glance
+                self._locate(glance)
+            self._last_seen = self._clock.now
+            match = self._position.follow(self.tracker.match, self._framing.width, self.focal_length)
+        return self._arrivals.announce(match, self._position.place)
 
-    def _locate(self, glance: Glance) -> Match:
-        view = self._conditions.remove(self._describer.describe(glance))
-        steps = self._motion.steps(view.familiarity, unseen=self._clock.now - self._last_seen)
-        candidates = self._search.candidates(view)
-        column = self._dtw.extend(steps, evidence.weigh(view, self._verdict.usual_score), candidates)
-        match = self._verdict.judge(view, column, steps)
-        if self._verdict.step is not None:
-            self._motion.learn(self._verdict.step, self._clock.now - self._last_view)
-        self._last_view = self._clock.now
-        return match
+    def _is_new(self, glance: Glance) -> bool:
+        change = self._gate.compare(glance.cells)
+        if change is Change.NEW or self._position.is_overdue():
+            return True
+        return change is Change.PASSING and not self.tracker.still_fits(glance.cells)
+
+    def _locate(self, glance: Glance) -> None:
+        now, grids = self._clock.now, self._describer.describe(glance)
+        view = self.tracker.step(grids, now - self._last_view, now - self._last_seen, self._odometer.driven)
+        self._position.fix(view, self.tracker.match, now)
+        self._gate.count(glance.cells)
+        self._odometer.mark_view()
+        self._last_view = now
+
+    def _best_score(self, frame: list[Image]) -> float:
+        glance = self._describer.glance(frame)
+        return self.tracker.best_score(self._describer.describe(glance)) if glance else 0.0

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -10,10 +12,13 @@ import cv2
 
 from vpr_ros import images
 from vpr_ros.arrays import Image
-from vpr_ros.descriptors.change import ChangeGate
+from vpr_ros.descriptors.change import Change, ChangeGate
 from vpr_ros.descriptors.contract import preset_of
 from vpr_ros.descriptors.describer import Describer, Recipe
+from vpr_ros.errors import MapError
+from vpr_ros.poses.reading import Reading
 from vpr_ros.route.file import Header
+from vpr_ros.route.recording import Recording
 from vpr_ros.route.writer import MapWriter
 from vpr_ros.settings import MapperSettings
 
@@ -25,9 +30,12 @@ class Mapper:
 
     def __init__(self, path: str | PathLike[str], settings: MapperSettings | None = None) -> None:
         self.settings = settings = settings or MapperSettings()
-        preset = preset_of(settings.descriptor)
-        self._writer = MapWriter(Path(path).expanduser().resolve(), settings.overwrite)
-        self._describer = Describer(Recipe(preset, settings.descriptor if preset == "onnx" else ""), settings)
+        self._writer = MapWriter(Path(path).expanduser().resolve(), settings.overwrite, settings.append)
+        with ExitStack() as on_failure:
+            on_failure.callback(self._writer.close, derive=False)
+            self.recording = Recording(self._writer, settings.route)
+            self._describer = _describer(self._header, settings)
+            on_failure.pop_all()
         self._gate = ChangeGate()
         self._next_frame = 0
 
@@ -38,30 +46,63 @@ class Mapper:
         """
         frame = self._next_frame if frame is None else frame
         self._next_frame = frame + 1
-        header = self._writer.header
-        seen = images.checked_frame(image, stamp, len(header.sizes) if header else None)
+        seen = images.checked_frame(image, stamp, len(self._header.sizes) if self._header else None)
+        sizes = [list(each.shape[1::-1]) for each in seen]
         glance = self._describer.glance(self._describer.masked(seen))
-        if glance is None or not self._gate.is_new(glance.cells):
+        if glance is None or self._gate.compare(glance.cells) is not Change.NEW:
             return None
         grids = self._describer.describe(glance)
-        shapes = {kind: list(grid.shape) for kind, grid in grids.items()}
-        header = Header(self._describer.recipe, shapes, [list(each.shape[1::-1]) for each in seen])
+        header = Header(self._describer.recipe, {kind: list(grid.shape) for kind, grid in grids.items()}, sizes)
         jpegs = [_picture(each) for each in seen] if self.settings.pictures else []
-        return self._writer.add(header, int(frame), float(stamp), grids, jpegs)
+        index = self.recording.add_keyframe(header, int(frame), float(stamp), grids, jpegs)
+        self._gate.count(glance.cells)
+        return index
+
+    def add_pose(self, reading: Reading) -> None:
+        """Tell where the robot was at some stamp, before or after the images around it."""
+        self.recording.add_pose(reading)
+
+    def add_waypoint(self, name: str) -> int:
+        """Name the place where the robot is, and return its keyframe's index."""
+        return self.recording.add_waypoint(name)
 
     @property
     def keyframes(self) -> int:
-        return self._writer.count
+        return self.recording.count
+
+    def save(self) -> None:
+        """Complete the map as it stands, and go on recording."""
+        self._writer.commit()
 
     def close(self) -> None:
         """Complete the map. Without a keyframe there is none."""
-        self._writer.close()
+        try:
+            self.recording.store_poses(is_last=True)
+        finally:
+            self._writer.close()
 
     def __enter__(self) -> Mapper:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def _header(self) -> Header | None:
+        return self._writer.file.header if self._writer.file else None
+
+
+def _describer(continued: Header | None, settings: MapperSettings) -> Describer:
+    preset = preset_of(settings.descriptor or "hog")
+    if continued is None:
+        return Describer(Recipe(preset, settings.descriptor if preset == "onnx" else ""), settings)
+    if settings.descriptor and preset != continued.recipe.preset:
+        raise MapError(f"the map is described with {continued.recipe.preset}, and cannot be continued with {preset}")
+    weights = settings.descriptor if preset == "onnx" else continued.recipe.weights
+    describer = Describer(replace(continued.recipe, weights=weights), settings)
+    if describer.recipe.mask != continued.recipe.mask:
+        raise MapError("a map cannot be continued with another mask than its own; leave out ignore")
+    return describer
 
 
 def _picture(image: Image) -> bytes:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from zipfile import BadZipFile
 
 import numpy as np
@@ -39,9 +39,7 @@ class Derived:
         frozen = next(self._read("codebook"), None)
         self.codebook = Model.from_arrays(frozen) if frozen else self.model
         self._is_frozen = frozen is not None
-
-        query = "SELECT coalesce(max(keyframes), 0) FROM derived WHERE version = ? AND name = 'page'"
-        self._paged = int(file.db.execute(query, (VERSION,)).fetchone()[0]) if stored or frozen else 0
+        self._paged = file.derived_count(VERSION) if stored or frozen else 0
 
     def per_keyframe(self) -> Arrays:
         """The sketches of each scored kind, and "step": how far above chance each keyframe resembles the last."""
@@ -62,10 +60,9 @@ class Derived:
         for first in range(self._paged, self.count, PAGE):
             end = min(first + PAGE, self.count)
             whitened = self.codebook.whitened(self._file.grids([max(0, first - 1), *range(first, end)]))
-            cells = whitened["hog"]
             steps = [
-                grids.similarities(grids.shifted(cells[at], KINDS["hog"].reach), cells[at - 1 : at])[0]
-                for at in range(1, len(cells))
+                grids.similarities(grids.shifted(cells, KINDS["hog"].reach), before[None])[0]
+                for before, cells in pairwise(whitened["hog"])
             ]
             page = {"step": self.codebook.above_chance("hog", np.array(steps)).astype(np.float32)}
             for kind in PRESETS[self._file.header.recipe.preset]:

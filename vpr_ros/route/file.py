@@ -9,7 +9,9 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,16 +19,18 @@ from vpr_ros.arrays import Floats
 from vpr_ros.descriptors.contract import PRESETS, Grids
 from vpr_ros.descriptors.describer import Recipe
 from vpr_ros.errors import MapError
+from vpr_ros.poses.reading import Fix, PoseFrame
 
 APPLICATION_ID = int.from_bytes(b"VPRM", "big")
 VERSION = 1
 SUFFIX = ".vprmap"
+LONGEST_NAME = 100
 
 _SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {VERSION};
 CREATE TABLE header (json TEXT NOT NULL, mask BLOB NOT NULL);
-CREATE TABLE routes (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+CREATE TABLE routes (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, frame TEXT);
 CREATE TABLE keyframes (
     id INTEGER PRIMARY KEY, route INTEGER NOT NULL REFERENCES routes, frame INTEGER NOT NULL, stamp REAL NOT NULL
 );
@@ -38,10 +42,21 @@ CREATE TABLE pictures (
     keyframe INTEGER NOT NULL REFERENCES keyframes, number INTEGER NOT NULL, camera INTEGER NOT NULL,
     jpeg BLOB NOT NULL, PRIMARY KEY (keyframe, number, camera)
 );
-CREATE TABLE derived (version INTEGER NOT NULL, name TEXT NOT NULL, keyframes INTEGER NOT NULL, data BLOB NOT NULL,
+CREATE TABLE poses (
+    keyframe INTEGER PRIMARY KEY REFERENCES keyframes, x REAL NOT NULL, y REAL NOT NULL, z REAL NOT NULL,
+    qx REAL NOT NULL, qy REAL NOT NULL, qz REAL NOT NULL, qw REAL NOT NULL, spread REAL NOT NULL
+);
+CREATE TABLE waypoints (name TEXT PRIMARY KEY, keyframe INTEGER NOT NULL REFERENCES keyframes);
+CREATE TABLE derived (
+    version INTEGER NOT NULL, name TEXT NOT NULL, keyframes INTEGER NOT NULL, data BLOB NOT NULL,
     PRIMARY KEY (version, name, keyframes)
 );
 """
+
+
+class Route(NamedTuple):
+    name: str
+    frame: PoseFrame | None = None  # Of its poses, if it has any.
 
 
 @dataclass(frozen=True)
@@ -50,11 +65,18 @@ class Header:
     shapes: dict[str, list[int]]  # Of each kind's grids, in the order in which they are stored.
     sizes: list[list[int]]  # Each camera's width and height.
 
-    @property
+    @cached_property
     def layout(self) -> np.dtype[np.void]:
         return np.dtype(
             [(kind, [("scale", "<f4"), ("values", "i1", tuple(shape))]) for kind, shape in self.shapes.items()]
         )
+
+    def packed(self, grids: Grids) -> bytes:
+        record = np.zeros((), self.layout)
+        for kind, grid in grids.items():
+            scale = np.abs(grid).max() / 127 or 1
+            record[kind]["scale"], record[kind]["values"] = scale, np.rint(grid / scale)
+        return record.tobytes()
 
 
 class MapFile:
@@ -65,7 +87,6 @@ class MapFile:
         text, mask = db.execute("SELECT json, mask FROM header").fetchone()
         header = json.loads(text)
         self.header = Header(**{**header, "recipe": Recipe(**header["recipe"], mask=mask)})
-        self._layout = self.header.layout
         if self.header.recipe.preset not in PRESETS:
             raise MapError(f"{path} uses the descriptor {self.header.recipe.preset!r}; upgrade vpr_ros to read it")
 
@@ -83,26 +104,45 @@ class MapFile:
     def open(cls, path: Path, writable: bool = False) -> MapFile:
         _check_start(path)
         with damage_reported(path):
-            db = _connect(path, "rw") if writable else _connect_to_read(path)
+            db = _whole(path, _connect(path, "rw")) if writable else _connect_to_read(path)
             return cls(path, db)
 
     def count(self) -> int:
         return int(self.db.execute("SELECT coalesce(max(id) + 1, 0) FROM keyframes").fetchone()[0])
+
+    def derived_count(self, version: int) -> int:
+        """For how many keyframes the derived rows were made."""
+        query = "SELECT coalesce(max(keyframes), 0) FROM derived WHERE version = ? AND name = 'page'"
+        return int(self.db.execute(query, (version,)).fetchone()[0])
+
+    def routes(self) -> list[Route]:
+        rows = self.db.execute("SELECT name, frame FROM routes ORDER BY id")
+        return [Route(name, _pose_frame(**json.loads(frame)) if frame else None) for name, frame in rows]
+
+    def waypoints(self) -> dict[str, int]:
+        return dict(self.db.execute("SELECT name, keyframe FROM waypoints ORDER BY keyframe, name"))
 
     def grids(self, keyframes: Sequence[int]) -> Grids:
         """For each kind, the keyframes' grids in one stack."""
         query = "SELECT grids FROM appearances WHERE keyframe = ? AND number = 0"
         with damage_reported(self.path):
             blobs = [self.db.execute(query, (int(keyframe),)).fetchone()[0] for keyframe in keyframes]
-            records = np.frombuffer(b"".join(blobs), self._layout).reshape(len(keyframes))
+            records = np.frombuffer(b"".join(blobs), self.header.layout).reshape(len(keyframes))
         return {kind: _unpacked(records[kind]) for kind in self.header.shapes}
 
-    def packed(self, grids: Grids) -> bytes:
-        record = np.zeros((), self._layout)
-        for kind, grid in grids.items():
-            scale = np.abs(grid).max() / 127 or 1
-            record[kind]["scale"], record[kind]["values"] = scale, np.rint(grid / scale)
-        return record.tobytes()
+
+def _pose_frame(name: str, is_fixed: bool, datum: list[float] | None) -> PoseFrame:
+    return PoseFrame(name, is_fixed, Fix(*datum) if datum else None)
+
+
+def checked_name(name: str, of_what: str) -> str:
+    """Names end up in CSV cells, where a leading sign would start a formula and a semicolon parts two names."""
+    if not (name[:1].isalnum() and name.isprintable() and ";" not in name and len(name) <= LONGEST_NAME):
+        raise MapError(
+            f"a {of_what}'s name must start with a letter or digit and have at most {LONGEST_NAME} characters, "
+            f"none a semicolon, unlike {name[:LONGEST_NAME]!r}"
+        )
+    return name
 
 
 def _unpacked(records: Floats) -> Floats:

@@ -14,13 +14,19 @@ class Graph:
 
     def __init__(self, routes: Ints, follows_gap: Bools) -> None:
         self.routes = routes
+        # A continued route's keyframes are not numbered in one run, so each has a place in the driving order.
         self.order = np.argsort(routes, kind="stable")
         self.places = np.argsort(self.order)
+        self._firsts = np.append(0, np.cumsum(np.bincount(routes)))
         starts = follows_gap[self.order] | (np.diff(routes[self.order], prepend=routes.min()) != 0)
         self.stretches = np.cumsum(starts)[self.places]  # A number for each run of keyframes without a gap.
 
     def __len__(self) -> int:
         return len(self.routes)
+
+    def span(self, route: int) -> slice:
+        """The places of a route."""
+        return slice(int(self._firsts[route]), int(self._firsts[route + 1]))
 
     def ahead(self, keyframes: Ints, steps: Ints) -> Ints:
         """For each keyframe and step, where it leads; NOWHERE beyond either end of the keyframe's route."""

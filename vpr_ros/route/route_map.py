@@ -8,9 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from vpr_ros import images
-from vpr_ros.arrays import Image, Ints
-from vpr_ros.descriptors.contract import PRESETS, Grids
+from vpr_ros.arrays import Floats, Image, Ints
+from vpr_ros.descriptors.contract import KINDS, PRESETS, Grids
+from vpr_ros.descriptors.grids import shifted, similarities
 from vpr_ros.errors import MapError
+from vpr_ros.route.course import Course
 from vpr_ros.route.derived import Derived
 from vpr_ros.route.file import MapFile, damage_reported
 from vpr_ros.route.graph import Graph
@@ -35,9 +37,10 @@ class RouteMap:
         rows = file.db.execute("SELECT route, frame, stamp FROM keyframes ORDER BY id")
         table = np.fromiter(rows, [("route", np.intp), ("frame", np.intp), ("stamp", float)], derived.count)
         self.ref_frames, self.stamps = table["frame"], table["stamp"]
-        self.route_names: list[str] = [name for (name,) in file.db.execute("SELECT name FROM routes ORDER BY id")]
+        self.routes, self.waypoints = file.routes(), file.waypoints()
         # Where keyframes are so sparse that neighbours seldom look alike, gaps cannot be told.
         self.graph = Graph(table["route"].copy(), (steps < GAP_BELOW) & (np.median(steps) > CONTINUOUS_ABOVE))
+        self.course = Course(self.graph, self.routes, np.array(file.db.execute("SELECT * FROM poses").fetchall()))
         self._cache: dict[int, Grids] = {}
 
     @classmethod
@@ -45,7 +48,10 @@ class RouteMap:
         """Open a map without changing it. Raises MapError with the cause."""
         file = MapFile.open(Path(path).expanduser())
         with damage_reported(file.path):
-            return cls(file)
+            file.db.execute("BEGIN")  # A recorder may be adding to it.
+            route_map = cls(file)
+            file.db.rollback()
+            return route_map
 
     def close(self) -> None:
         self._file.db.close()
@@ -63,6 +69,15 @@ class RouteMap:
             for at, keyframe in enumerate(missing):
                 self._cache[keyframe] = {kind: stack[at] for kind, stack in stacks.items()}
         return {kind: np.array([self._cache[keyframe][kind] for keyframe in wanted]) for kind in self.model.spaces}
+
+    def likeness(self, keyframe: int, others: Ints) -> Floats:
+        """How much other keyframes resemble one, in spreads above chance."""
+        stacks = self.grids(np.append(keyframe, others))
+        each = [
+            self.model.above_chance(kind, similarities(shifted(stacks[kind][0], KINDS[kind].reach), stacks[kind][1:]))
+            for kind in self.kinds
+        ]
+        return np.asarray(np.mean(each, axis=0))
 
     def pictures(self, keyframe: int) -> list[Image]:
         """The keyframe as each camera saw it, if the map keeps pictures."""

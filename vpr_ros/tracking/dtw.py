@@ -17,7 +17,7 @@ from vpr_ros.arrays import Floats, Ints
 from vpr_ros.route.graph import NOWHERE, Graph
 
 JUMP, LEAVE, RETURN = 0.015, 0.003, 0.02  # Chances at each view.
-START_ON_ROUTE = 0.5
+START_ON_ROUTE, HINT_TRUST = 0.5, 0.98
 CROSS_GAP = 0.35
 WINDOW = 24
 LIVE, NEGLIGIBLE = 32, 1e-6
@@ -28,10 +28,10 @@ Evidence = Callable[[Ints], Floats]
 
 
 class Steps(NamedTuple):
-    """How many keyframes the robot may have advanced, and the chance of each."""
+    """How many keyframes the robot may have advanced, and for keyframes and their targets, the chance of each step."""
 
     offsets: Ints
-    chances: Floats
+    chances: Callable[[Ints, Ints], Floats]
 
 
 class Column(NamedTuple):
@@ -51,13 +51,16 @@ class Slice(NamedTuple):
 
 
 class OnlineDtw:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, start: Ints) -> None:
+        """`start` holds the keyframes among which the robot is said to be, if any."""
         self._graph = graph
+        share = HINT_TRUST if len(start) else 0.0
+        self._start = Column(start, np.full(len(start), share / max(1, len(start))), 1 - share)
         self.window: deque[Slice] = deque(maxlen=WINDOW)
 
     def extend(self, steps: Steps, evidence: Evidence, candidates: Ints) -> Column:
         """Add one column, for the keyframes that live hypotheses reach and for the candidates."""
-        live = _pruned(self.window[-1].column) if self.window else Column(candidates[:0], np.zeros(0), 1.0)
+        live = _pruned(self.window[-1].column) if self.window else self._start
         on_route, returning = live.masses.sum(), live.off_route * (RETURN if self.window else START_ON_ROUTE)
         entering = (returning + JUMP * on_route) / len(self._graph)
         targets, flows = self._advance(live.keyframes, live.masses, steps)
@@ -76,9 +79,22 @@ class OnlineDtw:
         self.window.append(Slice(column, steps, evidence, entering, total))
         return column
 
+    def path(self) -> list[int]:
+        """The likeliest way to the best keyframe: one keyframe for each of the window's last views."""
+        columns = [each.column for each in self.window]
+        path = [int(columns[-1].keyframes[columns[-1].masses.argmax()])] if columns else []
+        for before, after in zip(columns[-2::-1], reversed(self.window), strict=False):
+            targets = self._graph.ahead(before.keyframes, after.steps.offsets)
+            flows = before.masses * (after.steps.chances(before.keyframes, targets) * (targets == path[0])).sum(axis=1)
+            if flows.max() <= after.entering:  # The path began here.
+                break
+            path.insert(0, int(before.keyframes[flows.argmax()]))
+        return path
+
     def _history(self, newcomers: Ints, steps: Steps) -> Floats:
         """Align the last views to the keyframes behind new candidates, which so enter with their past."""
-        band = np.unique(self._graph.ahead(newcomers, np.arange(-HISTORY_REACH, 1)))
+        behind = np.arange(-HISTORY_REACH, 1 + HISTORY_REACH * int(steps.offsets[0] < 0))
+        band = np.unique(self._graph.ahead(newcomers, behind))
         band = band[band != NOWHERE]
         masses = np.zeros(len(band))
         for past in list(self.window)[-HISTORY:]:
@@ -89,7 +105,7 @@ class OnlineDtw:
     def _advance(self, keyframes: Ints, masses: Floats, steps: Steps) -> tuple[Ints, Floats]:
         """Where the masses go, and how much of them. What runs off a route's end or into a gap is left out."""
         targets, stretches = self._graph.ahead(keyframes, steps.offsets), self._graph.stretches
-        flows = np.outer(masses * (1 - JUMP - LEAVE), steps.chances)
+        flows = (1 - JUMP - LEAVE) * masses[:, None] * steps.chances(keyframes, targets)
         flows[stretches[targets] != stretches[keyframes][:, None]] *= CROSS_GAP
         return targets[targets != NOWHERE], flows[targets != NOWHERE]
 

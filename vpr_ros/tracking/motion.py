@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from vpr_ros.arrays import Floats, Ints
+from vpr_ros.route.graph import NOWHERE
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking.dtw import Steps
 
@@ -11,24 +13,53 @@ USUAL_REACH, LONGEST_REACH = 5, 64
 STAY, STAY_GROWTH, FALLOFF = 0.33, 5.4, 0.26
 PACE_SHARE = 0.45
 PACE_LEARNING = 0.4
+TURN_BACK = 0.2
+ODOMETRY_SHARE, ODOMETRY_ERROR = 0.9, 0.1  # The rest allows for slipping wheels.
 
 
 class Motion:
-    def __init__(self, route_map: RouteMap) -> None:
+    def __init__(self, route_map: RouteMap, allow_reverse: bool) -> None:
+        self._course, self._allow_reverse = route_map.course, allow_reverse
         period = float(np.median(np.diff(route_map.stamps))) if len(route_map) > 1 else 0.0
         self._pace = (
             1 / period if period > 0 else 0.0
         )  # Keyframes a second; the recording's until the drive's is known.
+        self._backwards = 0.5 if allow_reverse else 0.0  # The chance that the robot is backing up.
 
-    def steps(self, familiarity: float, unseen: float) -> Steps:
-        """Partly a short step, shorter still if the view is familiar, and partly the pace times the unseen seconds."""
-        expected = min(max(1.0, self._pace * unseen), LONGEST_REACH / 2)
+    def steps(self, familiarity: float, unseen: float, driven: float | None) -> Steps:
+        """By the metres driven where they are known, and otherwise by the view and the unseen seconds."""
+        spacing = self._course.spacing
+        expected = self._pace * unseen if driven is None or spacing is None else 1.5 * abs(driven) / spacing
+        offsets, chances = self._by_sight(familiarity, min(max(1.0, expected), LONGEST_REACH / 2))
+        if driven is None or spacing is None:
+            return Steps(offsets, lambda _keyframes, _targets: chances)
+
+        def by_distance(keyframes: Ints, targets: Ints) -> Floats:
+            metres = self._course.metres_between(keyframes[:, None], targets)
+            # Past a route's end the keyframes go on as usual, so that paths do run off it.
+            metres = np.where(targets == NOWHERE, offsets * spacing, metres)
+            errors = np.square((metres - driven) / (0.6 * spacing + ODOMETRY_ERROR * abs(driven)))
+            fits = np.exp(-0.5 * (errors - errors.min(axis=1, keepdims=True)))
+            fits /= fits.sum(axis=1, keepdims=True)
+            return np.where(np.isnan(fits), chances, ODOMETRY_SHARE * fits + (1 - ODOMETRY_SHARE) * chances)
+
+        return Steps(offsets, by_distance)
+
+    def learn(self, keyframes: int, seconds: float) -> None:
+        if self._allow_reverse and keyframes:
+            self._backwards = 1 - TURN_BACK if keyframes < 0 else TURN_BACK
+        if seconds > 0:
+            advance = abs(keyframes) if self._allow_reverse else max(0, keyframes)
+            self._pace += PACE_LEARNING * (advance / seconds - self._pace)
+
+    def _by_sight(self, familiarity: float, expected: float) -> tuple[Ints, Floats]:
+        """Partly a short step, shorter still if the view is familiar, and partly the expected one."""
         offsets = np.arange(max(USUAL_REACH, int(2 * expected)) + 1)
         short = FALLOFF ** (offsets - 1.0)
         short[0] = STAY * np.exp(STAY_GROWTH * (familiarity - 0.5))
         paced = np.exp(-0.5 * np.square((offsets - expected) / (0.25 * expected + 0.2)))
-        return Steps(offsets, (1 - PACE_SHARE) * short / short.sum() + PACE_SHARE * paced / paced.sum())
-
-    def learn(self, keyframes: int, seconds: float) -> None:
-        if seconds > 0:
-            self._pace += PACE_LEARNING * (max(0, keyframes) / seconds - self._pace)
+        chances = (1 - PACE_SHARE) * short / short.sum() + PACE_SHARE * paced / paced.sum()
+        if not self._allow_reverse:
+            return offsets, chances
+        both_ways = [self._backwards * chances[:0:-1], chances[:1], (1 - self._backwards) * chances[1:]]
+        return np.arange(-offsets[-1], len(offsets)), np.concatenate(both_ways)

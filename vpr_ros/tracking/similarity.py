@@ -21,17 +21,18 @@ class View:
         self._map, self.grids = route_map, whitened
         self.shifts = {kind: grids.shifted(grid, KINDS[kind].reach) for kind, grid in whitened.items()}
         # The cosine with the previous view: how little of this one is news.
-        self.familiarity = (
-            float(grids.similarities(self.shifts["hog"], previous.grids["hog"][None])[0]) if previous else 0.0
-        )
+        self.familiarity = self.cosine(previous.grids["hog"]) if previous else 0.0
         self._scores: dict[int, float] = {}
 
         # Some views resemble every place a little, so chance is measured for the view as well as for the map.
         self._chance = {}
-        for kind in route_map.kinds:
+        for kind in (kind for kind in route_map.kinds if kind in whitened):
             median, spread = median_and_spread(grids.similarities(self.shifts[kind], probes[kind]))
             usual = route_map.model.chance[kind][1]
             self._chance[kind] = median, float(np.sqrt(usual * np.clip(spread, usual / 2, usual * 2)))
+
+    def cosine(self, cells: Floats) -> float:
+        return float(grids.similarities(self.shifts["hog"], cells[None])[0])
 
     def scores(self, keyframes: Ints) -> Floats:
         wanted = keyframes.tolist()
@@ -50,10 +51,10 @@ class Conditions:
 
     def __init__(self, route_map: RouteMap) -> None:
         self._map = route_map
-        self._probes = route_map.grids(evenly(len(route_map), PROBES))
+        self.probes = route_map.grids(evenly(len(route_map), PROBES))
         self._means = {kind: space.mean.copy() for kind, space in route_map.model.spaces.items()}
         self._weight = MAP_MEAN_WEIGHT
-        self._previous: View | None = None
+        self.previous: View | None = None
 
     def peek(self, described: Grids) -> View:
         """A view that leaves no trace."""
@@ -61,11 +62,11 @@ class Conditions:
         whitened = {
             kind: spaces[kind].whitened((grid - self._means[kind])[None])[0] for kind, grid in described.items()
         }
-        return View(self._map, whitened, self._probes, self._previous)
+        return View(self._map, whitened, self.probes, self.previous)
 
     def remove(self, described: Grids) -> View:
-        self._previous = self.peek(described)
+        self.previous = self.peek(described)
         self._weight = min(self._weight + 1, LONGEST_MEMORY)
         for kind, grid in described.items():
             self._means[kind] += (grid - self._means[kind]) / self._weight
-        return self._previous
+        return self.previous

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vpr_ros.arrays import Floats, Ints
 from vpr_ros.descriptors import grids
-from vpr_ros.descriptors.contract import KINDS
 from vpr_ros.match import Match, Reason, State
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking import evidence
@@ -19,101 +19,90 @@ LONGEST_STEP = 12
 LOCK, KEEP, GUESS = 0.98, 0.95, 0.3
 STARTING_VIEWS = 10
 TWINS_FROM, TWIN_SHARE = 6.0, 0.75
+MOST_AGREEMENT, MOST_PROGRESS = 0.3, 8.0
 
 
 class Signs(NamedTuple):
     """What speaks for the best keyframe. The confidence is a logistic function of these."""
 
     odds: float  # Logarithmic, from the DTW.
-    score: float  # This view's alone.
     agreement: float  # Of local structure, above the map's chance level.
     lasting_agreement: float
     progress: float  # Logarithmic: how much new ground the hypothesis has covered.
 
 
-WEIGHTS, BIAS = Signs(0.31, 0.11, 19.0, 12.4, 1.58), -2.5
+WEIGHTS, BIAS = Signs(0.40, 14.5, 13.3, 1.38), -1.3
 
 
 class Verdict:
     """Follows the best hypothesis from view to view, and verifies it."""
 
-    def __init__(self, route_map: RouteMap) -> None:
-        self._map = route_map
+    def __init__(self, route_map: RouteMap, start: Ints) -> None:
+        self._map, self._graph, self._start = route_map, route_map.graph, start
         self.usual_score = 0.0
         self.step: int | None = None  # The keyframes advanced since the last view, if both were sure.
+        self.cells: Floats = np.empty(0)  # Of the keyframe that the last view was verified against.
         self._best: int | None = None
         self._mass = self._lasting_agreement = self._progress = 0.0
         self._views = 0
-        self._is_tracking = self._has_tracked = self._came_in_tracking = False
+        self._is_tracking = self._has_tracked = self._knows_its_twin = False
 
     def judge(self, view: View, column: Column, steps: Steps) -> Match:
         best = int(column.keyframes[column.masses.argmax()])
-        is_near = self._map.graph.are_near(best, column.keyframes, SAME_PLACE)
-        mass = float(column.masses[is_near].sum())
+        mass = float(column.masses[self._graph.are_near(best, column.keyframes, SAME_PLACE)].sum())
         step = self._follow(best, mass, steps)
         signs = self._signs(view, best, mass, step, column)
         confidence = float(1 / (1 + np.exp(-np.dot(WEIGHTS, signs) - BIAS)))
-        self.usual_score += 0.1 * (signs.score * (mass > 0.9) - self.usual_score)
         self._views += 1
 
         # However good a match is, a second one as good halves it.
-        rivals = float(column.masses[~self._is_within(best, column, 2 * SAME_PLACE)].max(initial=0))
-        is_ambiguous = confidence > GUESS and not self._came_in_tracking and self._has_twin(view, best, column)
-        confidence *= 0.5 if is_ambiguous else mass / (mass + rivals)
+        rival = float(column.masses[~self._graph.are_near(best, column.keyframes, 2 * SAME_PLACE)].max(initial=0))
+        is_ambiguous = confidence > GUESS and not self._knows_its_twin and self._has_twin(view, best, column)
+        confidence *= 0.5 if is_ambiguous else mass / (mass + rival)
         self._is_tracking = confidence > (KEEP if self._is_tracking and step is not None else LOCK)
         self._has_tracked |= self._is_tracking
-        self._came_in_tracking |= self._is_tracking
+        self._knows_its_twin |= self._is_tracking
         state, reason = self._state(confidence, is_ambiguous)
         if confidence < GUESS:
             return Match(state, reason)
-        return Match(state, reason, best, int(self._map.ref_frames[best]), confidence)
-
-    def _is_within(self, best: int, column: Column, reach: int):
-        return self._map.graph.are_near(best, column.keyframes, reach)
+        route = self._map.routes[self._graph.routes[best]].name
+        return Match(state, reason, best, int(self._map.ref_frames[best]), confidence, route)
 
     def _follow(self, best: int, mass: float, steps: Steps) -> int | None:
         """The step from the last best keyframe to this one, or None if it is another hypothesis."""
-        step = None if self._best is None else self._map.graph.steps_between(self._best, best)
+        step = None if self._best is None else self._graph.steps_between(self._best, best)
         if step is None or not min(-2, steps.offsets[0]) <= step <= max(LONGEST_STEP, steps.offsets[-1]):
             step, self._lasting_agreement, self._progress = None, 0.0, 0.0
-        self._came_in_tracking &= step is not None and mass > 0.5
+        # Of two look-alike stretches, the right one is known by having come in tracking, or by being told.
+        self._knows_its_twin &= step is not None and mass > 0.5
+        self._knows_its_twin |= not self._views and bool(self._graph.are_near(best, self._start, SAME_PLACE).any())
         self.step = step if min(mass, self._mass) > 0.8 else None
         self._best, self._mass = best, mass
         return step
 
     def _signs(self, view: View, best: int, mass: float, step: int | None, column: Column) -> Signs:
-        around = column.keyframes[self._map.graph.are_near(best, column.keyframes, 1)]
+        around = column.keyframes[self._graph.are_near(best, column.keyframes, 1)]
         scores = view.scores(around)
-        closest = self._map.grids(around[[scores.argmax()]])["hog"][0]
-        agreement = min(grids.agreement(view.grids["hog"], closest) - self._map.model.chance_agreement, 0.3)
-        novelty = evidence.novelty(view)
+        self.usual_score += 0.1 * (min(float(scores.max()), 9) * (mass > 0.9) - self.usual_score)
+        self.cells = self._map.grids(around[[scores.argmax()]])["hog"][0]
+        agreement = grids.agreement(view.grids["hog"], self.cells) - self._map.model.chance_agreement
+        agreement, novelty = min(agreement, MOST_AGREEMENT), evidence.novelty(view)
         self._lasting_agreement += 0.6 * novelty * (agreement - self._lasting_agreement)
         self._progress += novelty if step else 0
         return Signs(
             odds=np.log((mass + 1e-4) / (1 - mass + 1e-4)),
-            score=min(max(scores.max(), -1), 9),
             agreement=agreement,
             lasting_agreement=self._lasting_agreement,
-            progress=np.log1p(min(self._progress, 8)),
+            progress=np.log1p(min(self._progress, MOST_PROGRESS)),
         )
 
     def _has_twin(self, view: View, best: int, column: Column) -> bool:
         """Whether another place resembles the best one about as much as the view does. Only noise would choose."""
-        others = column.keyframes[~self._is_within(best, column, 4 * SAME_PLACE)]
-        if not len(others):
+        others = column.keyframes[~self._graph.are_near(best, column.keyframes, 4 * SAME_PLACE)]
+        scores, enough = view.scores(others), TWIN_SHARE * float(view.scores(np.array([best]))[0])
+        if not len(others) or scores.max() < enough:
             return False
-        scores = view.scores(others)
-        score = float(view.scores(np.array([best]))[0])
-        if scores.max() < TWIN_SHARE * score:
-            return False
-        pair = self._map.grids(np.array([best, others[scores.argmax()]]))
-        likeness = [
-            self._map.model.above_chance(
-                kind, grids.similarities(grids.shifted(pair[kind][0], KINDS[kind].reach), pair[kind][1:])
-            )
-            for kind in self._map.kinds
-        ]
-        return bool(np.mean(likeness) > max(TWINS_FROM, TWIN_SHARE * score))
+        return bool(self._map.likeness(best, others[[scores.argmax()]])[0] > max(TWINS_FROM, enough))
 
     def _state(self, confidence: float, is_ambiguous: bool) -> tuple[State, Reason]:
         if self._is_tracking:

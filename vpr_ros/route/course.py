@@ -1,0 +1,89 @@
+"""The routes in metres: where each keyframe stands, and how far along."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from vpr_ros.arrays import Floats, Ints
+from vpr_ros.poses.pose import Pose
+from vpr_ros.route.file import Route
+from vpr_ros.route.graph import Graph
+
+GPS_BASELINE = 2.0  # Metres to either side over which the direction of travel is taken.
+
+
+class Course:
+    """Arrays are in driving order, and hold NaN where the recording had no pose. A place may be fractional."""
+
+    def __init__(self, graph: Graph, routes: list[Route], rows: Floats) -> None:
+        self._graph, self._routes = graph, routes
+        table = np.full((len(graph), 8), np.nan) if len(rows) else np.broadcast_to(np.nan, (len(graph), 8))
+        if len(rows):
+            table[graph.places[rows[:, 0].astype(np.intp)]] = rows[:, 1:]
+        self.poses, self.spreads = table[:, :7], table[:, 7]
+        self.distances = np.full(len(graph), np.nan)
+        for number, route in enumerate(routes):
+            span = graph.span(number)
+            self.distances[span] = _distances(self.poses[span, :3])
+            if route.frame and route.frame.datum:
+                self.poses[span, 5:] = _facing_ahead(self.poses[span], self.distances[span])
+        steps = np.diff(self.distances)
+        self.spacing = float(np.median(steps[steps > 0])) if (steps > 0).any() else None
+
+    def route_at(self, place: float) -> int:
+        return int(self._graph.routes[self._graph.order[round(place)]])
+
+    def distance_at(self, place: float) -> float | None:
+        before, after = int(place), int(np.ceil(place))
+        distance = self.distances[before] + (place - before) * (self.distances[after] - self.distances[before])
+        return None if np.isnan(distance) else float(distance)
+
+    def pose_at(self, place: float) -> Pose | None:
+        before, after = self.poses[[int(place), int(np.ceil(place))]]
+        if np.isnan(before[0] + after[0]):
+            return None
+        return Pose(*before.tolist()).towards(Pose(*after.tolist()), place % 1)
+
+    def advanced(self, place: float, metres: float) -> float:
+        """The place so many metres on, or the route's end."""
+        span, distance = self._graph.span(self.route_at(place)), self.distance_at(place)
+        if distance is None or not metres:
+            return place
+        distances = self.distances[span]
+        after = int(np.clip(np.searchsorted(distances, distance + metres), 1, len(distances) - 1))
+        return span.start + float(np.interp(distance + metres, distances[after - 1 : after + 1], (after - 1, after)))
+
+    def metres_between(self, starts: Ints, ends: Ints) -> Floats:
+        return np.asarray(self.distances[self._graph.places[ends]] - self.distances[self._graph.places[starts]])
+
+    def is_in_main_frame(self, route: int) -> bool:
+        """Whether a route's poses can be compared with those of the first route that has any."""
+        main = next((each for each in self._routes if each.frame), None)
+        own = self._routes[route]
+        return main is not None and (own is main or bool(own.frame and own.frame.is_fixed and own.frame == main.frame))
+
+
+def _distances(positions: Floats) -> Floats:
+    """Keyframes without a pose are spaced evenly between their neighbours, and as usual beyond the ends."""
+    known = np.flatnonzero(~np.isnan(positions[:, 0]))
+    if len(known) < 2:
+        return np.full(len(positions), np.nan)
+    along = np.append(0, np.cumsum(np.linalg.norm(np.diff(positions[known], axis=0), axis=1)))
+    every = np.arange(len(positions))
+    beyond = every - every.clip(known[0], known[-1])
+    distances = np.interp(every, known, along) + beyond * along[-1] / (known[-1] - known[0])
+    return np.asarray(distances - distances[0])
+
+
+def _facing_ahead(poses: Floats, distances: Floats) -> Floats:
+    """The qz and qw of poses from GPS, which has no heading."""
+    known = ~np.isnan(poses[:, 0] + distances)
+    if not known.any():
+        return poses[:, 5:]
+    dx, dy = (
+        np.interp(distances + GPS_BASELINE, distances[known], axis)
+        - np.interp(distances - GPS_BASELINE, distances[known], axis)
+        for axis in poses[known, :2].T
+    )
+    half_yaw = np.arctan2(dy, dx) / 2
+    return np.column_stack([np.sin(half_yaw), np.cos(half_yaw)])

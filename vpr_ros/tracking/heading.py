@@ -1,0 +1,39 @@
+"""How far the camera has turned from the way that it faced when the route was taught."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from vpr_ros.arrays import Floats
+from vpr_ros.descriptors import grids, hog
+from vpr_ros.descriptors.contract import KINDS
+from vpr_ros.tracking.similarity import View
+
+
+def offset(view: View, keyframes: Floats, weights: Floats) -> float:
+    """The sideways shift that lays the first camera's view on the keyframes' cells, in image widths.
+
+    Positive if the scene lies too far left, so that turning left brings it back.
+    """
+    up, across = KINDS["hog"].reach
+    table = weights @ grids.correlations(view.shifts["hog"], keyframes)[0]
+    return (across - peak(table.reshape(2 * up + 1, -1).max(axis=0))) / hog.COLUMNS
+
+
+def angle(offset: float, focal_length: float) -> float:
+    """An offset in radians, for a focal length in image widths.
+
+    A turn moves the sides of a pinhole image further than its centre, and the offset is the mean over the width.
+    """
+    return math.atan(offset / (focal_length + 1 / (12 * focal_length)))
+
+
+def peak(values: Floats) -> float:
+    """Where the values are highest, between whole indices, by a parabola through the best three."""
+    best = int(np.argmax(values))
+    if not 0 < best < len(values) - 1:
+        return float(best)
+    before, top, after = values[best - 1 : best + 2].tolist()
+    return best + float((before - after) / (2 * (before - 2 * top + after) - 1e-12))
