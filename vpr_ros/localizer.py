@@ -46,7 +46,7 @@ class Localizer:
         self._odometer.track.add(reading.stamp, reading.pose)
 
     def update(self, image: Image | Sequence[Image], stamp: float) -> Match:
-        """Localize a BGR or grey image, taken at `stamp` seconds. A bad one raises BadFrameError and changes nothing."""
+        """Localize a BGR or grey image, taken at `stamp` seconds. A bad one only raises BadFrameError."""
         frame = self._describer.masked(images.checked_frame(image, stamp, len(self.map.header.sizes)))
         if self._clock.has_rewound(stamp):
             self.reset()

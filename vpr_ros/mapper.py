@@ -13,7 +13,6 @@ import cv2
 from vpr_ros import images
 from vpr_ros.arrays import Image
 from vpr_ros.descriptors.change import Change, ChangeGate
-from vpr_ros.descriptors.contract import preset_of
 from vpr_ros.descriptors.describer import Describer, Recipe
 from vpr_ros.errors import MapError
 from vpr_ros.poses.reading import Reading
@@ -52,7 +51,7 @@ class Mapper:
         if glance is None or self._gate.compare(glance.cells) is not Change.NEW:
             return None
         grids = self._describer.describe(glance)
-        header = Header(self._describer.recipe, {kind: list(grid.shape) for kind, grid in grids.items()}, sizes)
+        header = self._header or Header.of(self._describer.recipe, grids, sizes)
         jpegs = [_picture(each) for each in seen] if self.settings.pictures else []
         index = self.recording.add_keyframe(header, int(frame), float(stamp), grids, jpegs)
         self._gate.count(glance.cells)
@@ -93,13 +92,12 @@ class Mapper:
 
 
 def _describer(continued: Header | None, settings: MapperSettings) -> Describer:
-    preset = preset_of(settings.descriptor or "hog")
+    wanted = Recipe.named(settings.descriptor)
     if continued is None:
-        return Describer(Recipe(preset, settings.descriptor if preset == "onnx" else ""), settings)
-    if settings.descriptor and preset != continued.recipe.preset:
-        raise MapError(f"the map is described with {continued.recipe.preset}, and cannot be continued with {preset}")
-    weights = settings.descriptor if preset == "onnx" else continued.recipe.weights
-    describer = Describer(replace(continued.recipe, weights=weights), settings)
+        return Describer(wanted, settings)
+    if settings.descriptor and wanted.preset != continued.recipe.preset:
+        raise MapError(f"the map is described with {continued.recipe.preset}, so {wanted.preset} cannot continue it")
+    describer = Describer(replace(continued.recipe, weights=wanted.weights or continued.recipe.weights), settings)
     if describer.recipe.mask != continued.recipe.mask:
         raise MapError("a map cannot be continued with another mask than its own; leave out ignore")
     return describer

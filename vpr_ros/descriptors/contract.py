@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import NamedTuple, Protocol
 
 from vpr_ros.arrays import Floats, Image
-from vpr_ros.errors import VprError
 
 # For each kind, an array of cameras x rows x columns x channels.
 Grids = dict[str, Floats]
@@ -31,11 +30,3 @@ KINDS = {
 }
 # The kinds whose similarities each choice averages. Every map also holds hog, for verification.
 PRESETS = {"hog": ("hog",), "dino": ("dino",), "fused": ("hog", "dino"), "onnx": ("onnx",)}
-
-
-def preset_of(descriptor: str) -> str:
-    if descriptor.lower().endswith(".onnx"):
-        return "onnx"
-    if descriptor.lower() not in PRESETS.keys() - {"onnx"}:
-        raise VprError(f"descriptor must be hog, dino, fused or FILE.onnx, not {descriptor!r}")
-    return descriptor.lower()

@@ -26,6 +26,14 @@ class Recipe:
     fingerprint: str = ""
     mask: bytes = b""
 
+    @classmethod
+    def named(cls, descriptor: str) -> Recipe:
+        if descriptor.lower().endswith(".onnx"):
+            return cls("onnx", descriptor)
+        if (preset := descriptor.lower() or "hog") not in PRESETS.keys() - {"onnx"}:
+            raise VprError(f"descriptor must be hog, dino, fused or FILE.onnx, not {descriptor!r}")
+        return cls(preset)
+
 
 class Glance(NamedTuple):
     """The cheap half of describing: enough to tell whether a frame deserves the rest."""

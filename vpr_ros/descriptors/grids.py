@@ -26,14 +26,14 @@ def shifted(grid: Floats, reach: tuple[int, int]) -> Floats:
     up, across = reach
     padded = np.zeros((cameras, rows + 2 * up, columns + 2 * across, channels), np.float32)
     padded[:, up : up + rows, across : across + columns] = grid
-    windows = sliding_window_view(padded.reshape(cameras, rows + 2 * up, -1), (rows, columns * channels), (1, 2))
+    windows = sliding_window_view(padded.reshape(cameras, rows + 2 * up, -1), (1, rows, columns * channels))
     return windows[:, :, ::channels].reshape(cameras, -1, rows * columns * channels)
 
 
 def correlations(shifts: Floats, grids: Floats) -> Floats:
     """One view's shifts against a stack of grids, as cameras x grids x shifts."""
     by_camera = grids.reshape(len(grids), len(shifts), shifts.shape[2]).transpose(1, 0, 2)
-    return np.matmul(by_camera, shifts.transpose(0, 2, 1))
+    return np.asarray(by_camera @ shifts.transpose(0, 2, 1))
 
 
 def similarities(shifts: Floats, grids: Floats) -> Floats:

@@ -18,7 +18,7 @@ POLARITY = 0.5  # Which side of an edge is brighter helps by day and misleads at
 def _soft_bins(count: int, period: float) -> Floats:
     angles = (np.arange(ANGLES)[:, None] + 0.5) * 2 * np.pi / ANGLES
     distances = np.abs((angles / period * count - np.arange(count) + count / 2) % count - count / 2)
-    return np.maximum(1 - distances, 0).astype(np.float32)
+    return np.array(np.maximum(1 - distances, 0), np.float32)
 
 
 _BINS = np.hstack([_soft_bins(ORIENTATIONS, np.pi), _soft_bins(4, 2 * np.pi)])

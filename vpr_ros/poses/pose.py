@@ -43,8 +43,8 @@ class Pose(NamedTuple):
         sine = math.hypot(*axis)
         half_angle = share * math.atan2(math.copysign(sine, cosine), abs(cosine))
         turn = (*(part * math.sin(half_angle) / (sine or 1) for part in axis), math.cos(half_angle))
-        position = (start + share * (end - start) for start, end in zip(self[:3], other[:3], strict=True))
-        return Pose(*position, *_product(self[3:], turn))
+        x, y, z = (start + share * (end - start) for start, end in zip(self[:3], other[:3], strict=True))
+        return Pose(x, y, z, *_product(self[3:], turn))
 
     def normalized(self) -> Pose:
         """With a quaternion of length one. An unset quaternion, all zeros, becomes no rotation."""

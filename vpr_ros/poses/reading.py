@@ -10,6 +10,7 @@ from vpr_ros.errors import PoseError
 from vpr_ros.poses.pose import Pose
 
 EQUATOR_RADIUS, ECCENTRICITY_SQUARED = 6_378_137.0, 6.69437999014e-3  # WGS 84.
+USUAL_GPS_SPREAD = 3.0
 FARTHEST = 1e8  # Metres: beyond any place on Earth in any frame.
 
 
@@ -64,4 +65,4 @@ class Reading:
         """A fix is the origin of a frame of its own, until the mapper moves it to the map's datum."""
         if not (abs(fix.latitude) <= 90 and abs(fix.longitude) <= 360 and abs(fix.altitude) < FARTHEST):
             raise PoseError(f"latitude {fix.latitude} and longitude {fix.longitude} are no place on Earth")
-        return cls(stamp, Pose(), PoseFrame(is_fixed=True, datum=fix), spread)
+        return cls(stamp, Pose(), PoseFrame(is_fixed=True, datum=fix), spread or USUAL_GPS_SPREAD)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
 from vpr_ros.arrays import Floats, Ints
@@ -51,16 +53,33 @@ class Course:
             return place
         distances = self.distances[span]
         after = int(np.clip(np.searchsorted(distances, distance + metres), 1, len(distances) - 1))
-        return span.start + float(np.interp(distance + metres, distances[after - 1 : after + 1], (after - 1, after)))
+        return float(span.start + np.interp(distance + metres, distances[after - 1 : after + 1], (after - 1, after)))
 
     def metres_between(self, starts: Ints, ends: Ints) -> Floats:
         return np.asarray(self.distances[self._graph.places[ends]] - self.distances[self._graph.places[starts]])
 
+    @cached_property
+    def main_route(self) -> int | None:
+        """The route whose frame is the map's: the first in a named fixed frame, else in GPS, else with any poses."""
+        ranks = [
+            (not each.frame.is_fixed, not each.frame.name and each.frame.is_fixed, number)
+            for number, each in enumerate(self._routes)
+            if each.frame
+        ]
+        return min(ranks)[-1] if ranks else None
+
     def is_in_main_frame(self, route: int) -> bool:
-        """Whether a route's poses can be compared with those of the first route that has any."""
-        main = next((each for each in self._routes if each.frame), None)
-        own = self._routes[route]
-        return main is not None and (own is main or bool(own.frame and own.frame.is_fixed and own.frame == main.frame))
+        if (main := self.main_route) is None:
+            return False
+        frame = self._routes[route].frame
+        return route == main or bool(frame and frame.is_fixed and frame == self._routes[main].frame)
+
+    def frame_id(self, route: int, global_frame: str) -> str:
+        """What to call a route's frame in ROS. The odometry of a past day must not pass for today's."""
+        frame = self._routes[route].frame
+        if frame and frame.is_fixed and frame.name:
+            return frame.name
+        return global_frame if not frame or self.is_in_main_frame(route) else f"{global_frame}_route_{route}"
 
 
 def _distances(positions: Floats) -> Floats:

@@ -15,10 +15,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vpr_ros.arrays import Floats
+from vpr_ros import images
+from vpr_ros.arrays import Floats, Image
 from vpr_ros.descriptors.contract import PRESETS, Grids
 from vpr_ros.descriptors.describer import Recipe
-from vpr_ros.errors import MapError
+from vpr_ros.errors import BadFrameError, MapError
 from vpr_ros.poses.reading import Fix, PoseFrame
 
 APPLICATION_ID = int.from_bytes(b"VPRM", "big")
@@ -64,6 +65,10 @@ class Header:
     recipe: Recipe
     shapes: dict[str, list[int]]  # Of each kind's grids, in the order in which they are stored.
     sizes: list[list[int]]  # Each camera's width and height.
+
+    @classmethod
+    def of(cls, recipe: Recipe, grids: Grids, sizes: list[list[int]]) -> Header:
+        return cls(recipe, {kind: list(grid.shape) for kind, grid in grids.items()}, sizes)
 
     @cached_property
     def layout(self) -> np.dtype[np.void]:
@@ -122,6 +127,12 @@ class MapFile:
     def waypoints(self) -> dict[str, int]:
         return dict(self.db.execute("SELECT name, keyframe FROM waypoints ORDER BY keyframe, name"))
 
+    def pictures(self, keyframe: int) -> list[Image]:
+        """The keyframe as each camera saw it, if the map keeps pictures."""
+        query = "SELECT jpeg FROM pictures WHERE keyframe = ? AND number = 0 ORDER BY camera"
+        with damage_reported(self.path):
+            return [images.decode(jpeg) for (jpeg,) in self.db.execute(query, (int(keyframe),)).fetchall()]
+
     def grids(self, keyframes: Sequence[int]) -> Grids:
         """For each kind, the keyframes' grids in one stack."""
         query = "SELECT grids FROM appearances WHERE keyframe = ? AND number = 0"
@@ -155,7 +166,7 @@ def damage_reported(path: Path) -> Iterator[None]:
         yield
     except sqlite3.OperationalError as error:
         raise MapError(f"cannot use the map {path}: {error}") from error
-    except (sqlite3.Error, TypeError, ValueError, KeyError) as error:
+    except (sqlite3.Error, TypeError, ValueError, KeyError, BadFrameError) as error:
         raise MapError(f"the map {path} is truncated or damaged: {error}") from error
 
 

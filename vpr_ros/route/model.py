@@ -34,7 +34,7 @@ class Space:
 
     def sketches(self, whitened: Floats) -> Floats:
         """Short vectors that are good enough to search by."""
-        return np.matmul(whitened.reshape(len(whitened), -1), self.directions.T)
+        return np.asarray(whitened.reshape(len(whitened), -1) @ self.directions.T)
 
     @classmethod
     def fit(cls, sample: Floats, kind: Kind) -> Space:
@@ -96,7 +96,7 @@ class Model:
 
 def evenly(count: int, most: int) -> Ints:
     """Up to `most` numbers spread over range(count)."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
+    return np.array(np.linspace(0, count - 1, min(count, most)).round(), np.intp)
 
 
 def median_and_spread(values: Floats) -> tuple[float, float]:

@@ -33,18 +33,14 @@ class Recording:
         self.poses: list[Pose] = []  # Those stored by this recording.
 
     def add_keyframe(self, header: Header, frame: int, stamp: float, grids: Grids, jpegs: list[bytes]) -> int:
-        """Returns its index. Only the header of a map's first keyframe counts."""
-        index, header = self.count, self._writer.file.header if self._writer.file else header
+        index = self.count
         rows: list[Row] = [
             ("INSERT OR IGNORE INTO routes VALUES (?, ?, NULL)", (self._number, self.name)),
             ("INSERT INTO keyframes VALUES (?, ?, ?, ?)", (index, self._number, frame, stamp)),
             ("INSERT INTO appearances VALUES (?, 0, ?)", (index, header.packed(grids))),
             *(("INSERT INTO pictures VALUES (?, 0, ?, ?)", (index, *picture)) for picture in enumerate(jpegs)),
         ]
-        if self._writer.file:
-            self._writer.write(rows)
-        else:
-            self._writer.create(header, rows)
+        self._writer.write(rows, header)
         self.count, self.last_keyframe = index + 1, index
         self._surveyor.expect(index, stamp)
         self.store_poses()

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from vpr_ros import images
 from vpr_ros.arrays import Floats, Image, Ints
 from vpr_ros.descriptors.contract import KINDS, PRESETS, Grids
 from vpr_ros.descriptors.grids import shifted, similarities
@@ -80,7 +79,4 @@ class RouteMap:
         return np.asarray(np.mean(each, axis=0))
 
     def pictures(self, keyframe: int) -> list[Image]:
-        """The keyframe as each camera saw it, if the map keeps pictures."""
-        query = "SELECT jpeg FROM pictures WHERE keyframe = ? AND number = 0 ORDER BY camera"
-        with damage_reported(self.path):
-            return [images.decode(jpeg) for (jpeg,) in self._file.db.execute(query, (int(keyframe),)).fetchall()]
+        return self._file.pictures(keyframe)

@@ -43,30 +43,15 @@ class MapWriter:
                     self._resume()
             self._claims = claims.pop_all()
 
-    def create(self, header: Header, rows: list[Row]) -> None:
-        """Start a new file with the rows of its first keyframe."""
-        draft = self.path.with_name(f".{self.path.name}.{os.getpid()}")
-        with self._failures_reported():
-            try:
-                file = MapFile.create(draft, header)
-                _execute(file, rows)
-                file.db.close()
-                if self.path.exists() and not self._existed:
-                    raise MapError(f"another recorder has made {self.path} meanwhile")
-                self._claims.enter_context(claimed(draft))
-                # An old map's journal would be rolled back into the new one.
-                Path(f"{self.path}-journal").unlink(missing_ok=True)
-                draft.replace(self.path)
-            finally:
-                draft.unlink(missing_ok=True)
-        self._resume()
-
-    def write(self, rows: list[Row]) -> None:
-        """Rows of one call are committed together."""
+    def write(self, rows: list[Row], header: Header | None = None) -> None:
+        """Rows of one call are committed together. A new file starts with a header and its first keyframe's rows."""
         if self._closing.is_set():
             raise MapError(f"the map {self.path} has been closed")
         if self._failure:
             raise self._failure
+        if self.file is None and header:
+            self._create(header, rows)
+            return
         with self._pending_lock:
             self._pending += rows
 
@@ -105,6 +90,23 @@ class MapWriter:
             )
         if not os.access(self.path.parent, os.W_OK):
             raise MapError(f"cannot write {self.path}: its folder is missing or read-only")
+
+    def _create(self, header: Header, rows: list[Row]) -> None:
+        draft = self.path.with_name(f".{self.path.name}.{os.getpid()}")
+        with self._failures_reported():
+            try:
+                file = MapFile.create(draft, header)
+                _execute(file, rows)
+                file.db.close()
+                if self.path.exists() and not self._existed:
+                    raise MapError(f"another recorder has made {self.path} meanwhile")
+                self._claims.enter_context(claimed(draft))
+                # An old map's journal would be rolled back into the new one.
+                Path(f"{self.path}-journal").unlink(missing_ok=True)
+                draft.replace(self.path)
+            finally:
+                draft.unlink(missing_ok=True)
+        self._resume()
 
     def _resume(self) -> None:
         self.file = MapFile.open(self.path, writable=True)

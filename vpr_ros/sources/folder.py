@@ -15,7 +15,7 @@ SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", 
 class Folder:
     def __init__(self, path: Path, fps: float) -> None:
         self._paths = [file for file in visible_files(path) if file.suffix.lower() in SUFFIXES]
-        self._fps = fps
+        self.fps = fps
         self.length = len(self._paths)
         if not self._paths:
             inner = sorted(each.name for each in path.iterdir() if each.is_dir() and not each.name.startswith("."))
@@ -28,5 +28,5 @@ class Folder:
     def _frame(self, number: int) -> Frame:
         path = self._paths[number]
         return Frame.read(
-            number, number / self._fps, lambda: [images.checked(images.decode(path.read_bytes()))], path.name
+            number, number / self.fps, lambda: [images.checked(images.decode(path.read_bytes()))], path.name
         )

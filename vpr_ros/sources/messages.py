@@ -44,6 +44,17 @@ def stamp_of(message: Any) -> float:
     return float(message.header.stamp.sec + message.header.stamp.nanosec / 1e9)
 
 
+def info_topic(camera: str) -> str:
+    """Where image_transport's convention puts the camera_info of an image topic."""
+    return f"{camera.removesuffix('/compressed').rpartition('/')[0]}/camera_info"
+
+
+def focal_length(info: Any) -> float | None:
+    """From a CameraInfo, in image widths. None if the camera is not calibrated."""
+    pixels, width = (info.k if hasattr(info, "k") else info.K)[0], info.roi.width or info.width
+    return float(pixels / width) if width and 0 < pixels < np.inf else None
+
+
 def is_depth(message: Any) -> bool:
     return _encoding(message) in _DEPTH or "compresseddepth" in getattr(message, "format", "").lower()
 

@@ -26,6 +26,6 @@ def weigh(view: View, usual_score: float) -> Evidence:
     def ratios(keyframes: Ints) -> Floats:
         excess = np.clip(view.scores(keyframes) - neutral, MOST_AGAINST, MOST_FOR)
         # A chance likeness lasts for several views and must not add up. A mismatch needs less repeating.
-        return np.exp(SLOPE * excess * np.where(excess > 0, weight, weight**0.5))
+        return np.asarray(np.exp(SLOPE * excess * np.where(excess > 0, weight, weight**0.5)))
 
     return ratios

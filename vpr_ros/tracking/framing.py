@@ -57,4 +57,5 @@ def _window(image: Image, widths: float, heights: float) -> Image:
     x, y = (round(size * (min(share, 4) - 1) / 2) for size, share in ((width, widths), (height, heights)))
     x, y = max(x, (1 - width) // 2 + 1), max(y, (1 - height) // 2 + 1)
     cropped = image[max(0, -y) : height + min(0, y), max(0, -x) : width + min(0, x)]
-    return cv2.copyMakeBorder(cropped, *[max(0, y)] * 2, *[max(0, x)] * 2, cv2.BORDER_CONSTANT, value=cv2.mean(cropped))
+    x, y = max(0, x), max(0, y)
+    return cv2.copyMakeBorder(cropped, y, y, x, x, cv2.BORDER_CONSTANT, value=cv2.mean(cropped))

@@ -18,7 +18,7 @@ SAME_PLACE = 4  # Keyframes to either side whose mass counts for the best one.
 LONGEST_STEP = 12
 LOCK, KEEP, GUESS = 0.98, 0.95, 0.3
 STARTING_VIEWS = 10
-TWINS_FROM, TWIN_SHARE = 6.0, 0.75
+TWINS_FROM, TWIN_SHARE, TWIN_FARTHER = 6.0, 0.75, 16  # In spreads, of the view's own score, and in keyframes.
 MOST_AGREEMENT, MOST_PROGRESS = 0.3, 8.0
 
 
@@ -98,7 +98,7 @@ class Verdict:
 
     def _has_twin(self, view: View, best: int, column: Column) -> bool:
         """Whether another place resembles the best one about as much as the view does. Only noise would choose."""
-        others = column.keyframes[~self._graph.are_near(best, column.keyframes, 4 * SAME_PLACE)]
+        others = column.keyframes[~self._graph.are_near(best, column.keyframes, TWIN_FARTHER)]
         scores, enough = view.scores(others), TWIN_SHARE * float(view.scores(np.array([best]))[0])
         if not len(others) or scores.max() < enough:
             return False
