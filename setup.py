@@ -24,8 +24,8 @@ setup(
     entry_points={
         "console_scripts": [
             "vpr = vpr_ros.cli.main:main",
-            "localization_node = vpr_ros.ros.localization_node:main",
-            "mapping_node = vpr_ros.ros.mapping_node:main",
+            "localization_node = vpr_ros.ros.main:localization_node",
+            "mapping_node = vpr_ros.ros.main:mapping_node",
         ]
     },
 )

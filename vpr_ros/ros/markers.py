@@ -1,0 +1,87 @@
+"""The route and the robot on it, as RViz markers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from std_msgs.msg import ColorRGBA, Header
+from visualization_msgs.msg import Marker
+
+from vpr_ros.arrays import Floats
+from vpr_ros.match import Match, State
+from vpr_ros.ros import conversions
+from vpr_ros.route.layout import Layout
+from vpr_ros.route.model import evenly
+from vpr_ros.route.route_map import RouteMap
+from vpr_ros.tracking.dtw import Column
+
+Colour = tuple[float, float, float]
+STATE_COLOURS = {State.TRACKING: (0.2, 0.85, 0.3), State.SEARCHING: (1.0, 0.7, 0.1), State.LOST: (0.95, 0.25, 0.2)}
+ROUTE, WAYPOINT, RIVAL = (0.45, 0.65, 1.0), (1.0, 1.0, 1.0), (0.85, 0.45, 1.0)
+MOST_POINTS = 5000
+FAINTEST_RIVAL, RIVAL_FROM = 0.002, 4
+
+
+class Pen:
+    """Draws in one frame, at a size that suits the route's extent. Stamps are zero, so no TF tree is needed."""
+
+    def __init__(self, frame: str, extent: float) -> None:
+        self._frame, self.unit = frame, extent / 50
+
+    def clear(self) -> Marker:
+        return Marker(header=Header(frame_id=self._frame), action=Marker.DELETEALL)
+
+    def line(self, name: str, number: int, positions: Floats) -> Marker:
+        marker = self._marker(name, number, Marker.LINE_STRIP, ROUTE, 0.25)
+        # RViz refuses a line of one point.
+        shown = positions[evenly(len(positions), MOST_POINTS) if len(positions) > 1 else [0, 0]]
+        marker.points = [conversions.point(position) for position in shown]
+        marker.scale.y = marker.scale.z = 0.0
+        return marker
+
+    def ball(self, name: str, number: int, position: Floats, colour: Colour, size: float) -> Marker:
+        marker = self._marker(name, number, Marker.SPHERE, colour, size)
+        marker.pose.position = conversions.point(position)
+        return marker
+
+    def label(self, name: str, number: int, position: Floats, colour: Colour, text: str, above: float) -> Marker:
+        marker = self._marker(name, number, Marker.TEXT_VIEW_FACING, colour, 1.0)
+        marker.pose.position = conversions.point(position + self.unit * np.array([0, above, 1]))
+        marker.scale.x = marker.scale.y = 0.0
+        marker.text = text
+        return marker
+
+    def _marker(self, name: str, number: int, shape: int, colour: Colour, size: float) -> Any:
+        marker = Marker(header=Header(frame_id=self._frame), ns=name, id=number, type=shape)
+        marker.color = ColorRGBA(r=colour[0], g=colour[1], b=colour[2], a=1.0)
+        marker.scale.x = marker.scale.y = marker.scale.z = float(size * self.unit)
+        return marker
+
+
+def of_routes(pen: Pen, route_map: RouteMap, layout: Layout) -> Iterator[Marker]:
+    yield pen.clear()
+    for number, route in enumerate(route_map.routes):
+        positions = layout.positions[route_map.graph.span(number)]
+        yield pen.line("routes", number, positions)
+        yield pen.label("route names", number, positions[0], ROUTE, route.name, above=-1.5)
+    for number, (name, keyframe) in enumerate(route_map.waypoints.items()):
+        yield pen.ball("waypoints", number, layout.of(keyframe), WAYPOINT, 0.7)
+        yield pen.label("waypoint names", number, layout.of(keyframe), WAYPOINT, name, above=-1.5)
+
+
+def of_robot(pen: Pen, match: Match, position: Floats) -> Iterator[Marker]:
+    yield pen.clear()
+    colour, words = STATE_COLOURS[match.state], (f"{match.state}", f"{match.reason}", f"{match.confidence:.0%}")
+    yield pen.ball("position", 0, position, colour, 1.4)
+    yield pen.label("state", 0, position, colour, "\n".join(filter(None, words)), above=3.0)
+
+
+def of_rivals(pen: Pen, route_map: RouteMap, layout: Layout, match: Match, column: Column) -> Iterator[Marker]:
+    """The other live hypotheses, the likelier the larger."""
+    is_rival = column.masses > FAINTEST_RIVAL
+    if match.index is not None:
+        is_rival &= ~route_map.graph.are_near(match.index, column.keyframes, RIVAL_FROM)
+    for number, (keyframe, mass) in enumerate(zip(column.keyframes[is_rival], column.masses[is_rival], strict=True)):
+        yield pen.ball("rivals", number, layout.of(keyframe), RIVAL, 0.5 + mass**0.5)
