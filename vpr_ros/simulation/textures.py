@@ -36,14 +36,12 @@ def facade(rng: np.random.Generator) -> tuple[Image, Image]:
 
 
 def ground(rng: np.random.Generator) -> Image:
-    return np.clip(_blotches(rng, 512) + (100, 104, 108), 0, 255).astype(np.uint8)
+    return np.clip(_blotches(rng, 512) + np.array([100, 104, 108]), 0, 255).astype(np.uint8)
 
 
 def _blotches(rng: np.random.Generator, size: int) -> Floats:
     layers = [rng.normal(0, 5, (size // grain, size // grain)) for grain in (4, 16)]
-    return np.sum([cv2.resize(layer, (size, size), interpolation=cv2.INTER_CUBIC) for layer in layers], axis=0)[
-        ..., None
-    ]
+    return np.atleast_3d(sum(cv2.resize(layer, (size, size), interpolation=cv2.INTER_CUBIC) for layer in layers))
 
 
 def _pixel(point: Floats) -> tuple[int, int]:

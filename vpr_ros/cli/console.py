@@ -1,0 +1,60 @@
+"""What the verbs say while they work. Results go to standard output, everything else to standard error."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, TypeVar
+
+from vpr_ros.errors import SourceError
+
+if TYPE_CHECKING:
+    from vpr_ros.sources.source import Frame
+
+Item = TypeVar("Item")
+NAMED_PROBLEMS = 5
+
+
+def say(text: str) -> None:
+    sys.stdout.write(f"{text}\n")
+    sys.stdout.flush()
+
+
+def note(text: str) -> None:
+    sys.stderr.write(f"{text}\n")
+
+
+def progress(items: Iterable[Item], doing: str, total: int | None) -> Iterable[Item]:
+    if not sys.stderr.isatty():
+        return items
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    def tracked() -> Iterator[Item]:
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            yield from bar.track(items, total=total, description=doing)
+
+    return tracked()
+
+
+class Tally:
+    """Counts frames, and reports the bad ones."""
+
+    def __init__(self) -> None:
+        self.frames = self.bad = 0
+        self._last_problem = ""
+
+    def is_good(self, frame: Frame) -> bool:
+        self.frames += 1
+        if frame.problem:
+            self.bad, self._last_problem = self.bad + 1, frame.problem
+            if self.bad <= NAMED_PROBLEMS:
+                note(f"vpr: warning: skipped frame {frame.number}: {frame.problem}")
+        return not frame.problem
+
+    def summary(self) -> str:
+        """Raises if there was nothing to work on."""
+        if self.bad == self.frames:
+            raise SourceError(f"none of the {self.frames} frames could be read: {self._last_problem}")
+        return f"{self.frames} frames" + (f" ({self.bad} bad)" if self.bad else "")

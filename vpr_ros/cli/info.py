@@ -1,0 +1,41 @@
+"""Describe a map: its routes, poses, waypoints and descriptor.
+
+examples:
+  vpr info route.vprmap
+"""
+
+from __future__ import annotations
+
+import argparse
+
+from vpr_ros.cli import console, options
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    options.add_map(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from vpr_ros import RouteMap
+
+    route_map = RouteMap.open(arguments.map)
+    graph, recipe = route_map.graph, route_map.header.recipe
+    weights = f", weights {recipe.weights} SHA-256 {recipe.fingerprint[:12]}" if recipe.fingerprint else ""
+    lines = {
+        "map": f"{route_map.path} ({route_map.path.stat().st_size / 1e6:.1f} MB)",
+        "keyframes": f"{len(route_map)}, {'with' if route_map.pictures(0) else 'without'} pictures",
+        "descriptor": f"{recipe.preset}{weights}{', masked' if recipe.mask else ''}",
+        "cameras": ", ".join(f"{width}x{height}" for width, height in route_map.header.sizes),
+    }
+    for label, text in lines.items():
+        console.say(f"{label + ':':12}{text}")
+    for number, route in enumerate(route_map.routes):
+        keyframes = graph.order[graph.span(number)]
+        length = route_map.course.distance_at(graph.span(number).stop - 1)
+        poses = f"{length or 0:.1f} m, poses in {route.frame}" if route.frame else "no poses"
+        console.say(
+            f"{'route:':12}{route.name}: {len(keyframes)} keyframes ({keyframes[0]} to {keyframes[-1]}), {poses}"
+        )
+        for name, keyframe in route_map.waypoints.items():
+            if graph.routes[keyframe] == number:
+                console.say(f"{'waypoint:':12}{name}: keyframe {keyframe}")

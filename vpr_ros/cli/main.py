@@ -1,0 +1,55 @@
+"""The command `vpr`."""
+
+from __future__ import annotations
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from vpr_ros import process
+from vpr_ros.cli import check, demo, info, localize, map, play, waypoint
+from vpr_ros.errors import VprError
+
+VERBS = (demo, map, localize, check, info, waypoint, play)
+EXAMPLES = """examples:
+  vpr demo
+  vpr map monday/ -o route.vprmap
+  vpr localize route.vprmap tuesday.mp4 -o matches.csv"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
+
+
+def parser() -> argparse.ArgumentParser:
+    as_typed = argparse.RawDescriptionHelpFormatter
+    about = "Record a route with one camera, then know where on it the robot is."
+    whole = _Parser(prog="vpr", description=about, epilog=EXAMPLES, formatter_class=as_typed)
+    verbs = whole.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for verb in VERBS:
+        summary, _, examples = (verb.__doc__ or "").partition("\n\n")
+        name = verb.__name__.rpartition(".")[2]
+        own = verbs.add_parser(name, help=summary, description=summary, epilog=examples, formatter_class=as_typed)
+        verb.configure(own)
+        own.set_defaults(run=verb.run)
+    return whole
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    process.prepare()
+    parsed = parser().parse_args(arguments)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        parsed.run(parsed)
+    except BrokenPipeError:
+        return 141
+    except (VprError, OSError) as error:
+        sys.stderr.write(f"vpr: error: {' '.join(str(error).splitlines())}\n")
+        return 1
+    except KeyboardInterrupt:
+        sys.stderr.write("vpr: interrupted\n")
+        return 130
+    return 0

@@ -1,0 +1,12 @@
+"""What each of our programs sets before it imports numpy or OpenCV. The library itself sets nothing."""
+
+import os
+
+
+def prepare() -> None:
+    # Our matrices are so small that more threads only spin, on cores that the robot needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    # Bad frames are reported by us, with their names.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
