@@ -20,12 +20,14 @@ class Network(Protocol):
 class Kind(NamedTuple):
     reach: tuple[int, int]  # The rows and columns by which two views of one place may be shifted.
     usual_spread: float  # Of chance similarities. It stands in where a map is too short to tell.
+    patch: int = 0  # Cells across one patch of local structure; 0 if the kind has none.
+    usual_agreement: float = 0.0  # Of the patches of different places.
     decorrelation: float = 0.0  # From 0, channels as they are, to 0.5, fully whitened.
 
 
 KINDS = {
-    "hog": Kind((1, 5), 0.045),
-    "dino": Kind((1, 3), 0.014, decorrelation=0.3),
+    "hog": Kind((1, 5), 0.045, patch=3, usual_agreement=0.2),
+    "dino": Kind((1, 3), 0.014, patch=2, usual_agreement=0.35, decorrelation=0.3),
     "onnx": Kind((0, 0), 0.1),
 }
 # The kinds whose similarities each choice averages. Every map also holds hog, for verification.

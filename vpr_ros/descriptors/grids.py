@@ -8,8 +8,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from vpr_ros.arrays import Floats
 
-PATCH = 3
-
 
 def unit(vectors: Floats) -> Floats:
     """Each row scaled to length one."""
@@ -41,19 +39,19 @@ def similarities(shifts: Floats, grids: Floats) -> Floats:
     return np.asarray(correlations(shifts, grids).max(axis=2).sum(axis=0))
 
 
-def agreement(first: Floats, second: Floats) -> float:
+def agreement(first: Floats, second: Floats, patch: int) -> float:
     """How much of two views' local structure corresponds, from 0 to 1.
 
     Patches that are each other's best match vote for a displacement, and the winner's share counts.
     Unlike the cosine, one strong pole or skyline cannot carry it.
     """
-    shares = [_agreeing_share(one, other) for one, other in zip(first, second, strict=True)]
+    shares = [_agreeing_share(one, other, patch) for one, other in zip(first, second, strict=True)]
     return float(np.sqrt(np.mean(shares)))
 
 
-def _agreeing_share(first: Floats, second: Floats) -> float:
-    rows, columns = first.shape[0] - PATCH + 1, first.shape[1] - PATCH + 1
-    likeness = _patches(first) @ _patches(second).T
+def _agreeing_share(first: Floats, second: Floats, patch: int) -> float:
+    rows, columns = first.shape[0] - patch + 1, first.shape[1] - patch + 1
+    likeness = _patches(first, patch) @ _patches(second, patch).T
     partners = likeness.argmax(axis=1)
     mutual = np.flatnonzero(likeness.max(axis=0)[partners] <= likeness[np.arange(len(partners)), partners])
     mutual = mutual[likeness[mutual, partners[mutual]] > 0]  # Blank patches all tie.
@@ -64,7 +62,7 @@ def _agreeing_share(first: Floats, second: Floats) -> float:
     return float(pooled.max()) / (rows * columns)
 
 
-def _patches(grid: Floats) -> Floats:
+def _patches(grid: Floats, patch: int) -> Floats:
     rows, _, channels = grid.shape
-    windows = sliding_window_view(grid.reshape(rows, -1), (PATCH, PATCH * channels))[:, ::channels]
-    return unit(windows.reshape(-1, PATCH * PATCH * channels))
+    windows = sliding_window_view(grid.reshape(rows, -1), (patch, patch * channels))[:, ::channels]
+    return unit(windows.reshape(-1, patch * patch * channels))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from vpr_ros.descriptors.contract import KINDS, Grids, Kind
 DIRECTIONS = 128
 DAMPED = 32
 FAR = 10  # Keyframes further apart than this show different places.
-USUAL_AGREEMENT = 0.2
+PROBES, AGREEMENT_PAIRS = 48, 200
 PRIOR_PAIRS = 100  # The weight of the usual values, as a number of pairs of keyframes.
 
 
@@ -56,42 +57,45 @@ def _mixed(centred: Floats, mixing: Floats) -> Floats:
     return (centred.reshape(-1, len(mixing)) @ mixing).reshape(centred.shape) if mixing.size else centred
 
 
+class Chance(NamedTuple):
+    """How alike two different places are."""
+
+    median: float
+    spread: float
+    agreement: float
+
+
 @dataclass(frozen=True)
 class Model:
     spaces: dict[str, Space]
-    chance: dict[str, Floats]  # For each kind, the median and the spread of the similarity of different places.
-    chance_agreement: float
+    chance: dict[str, Chance]
 
     def whitened(self, stacks: Grids) -> Grids:
         return {kind: space.whitened(stacks[kind] - space.mean) for kind, space in self.spaces.items()}
 
     def above_chance(self, kind: str, similarities: Floats) -> Floats:
-        median, spread = self.chance[kind]
-        return np.asarray((similarities - median) / spread)
+        return np.asarray((similarities - self.chance[kind].median) / self.chance[kind].spread)
+
+    def agreement(self, kind: str, first: Floats, second: Floats) -> float:
+        """Of two grids' local structure, above chance."""
+        return grids.agreement(first, second, KINDS[kind].patch) - self.chance[kind].agreement
 
     @classmethod
     def fit(cls, keyframes: Ints, stacks: Grids) -> Model:
         """Fit to a sample of the map's keyframes."""
         spaces = {kind: Space.fit(stack, KINDS[kind]) for kind, stack in stacks.items()}
-        whitened = cls(spaces, {}, 0).whitened(stacks)
-        probes = evenly(len(keyframes), 48)
-        far = np.abs(keyframes[probes, None] - keyframes) > FAR
-        chance = {kind: _chance(stack, probes, far, KINDS[kind]) for kind, stack in whitened.items()}
-
-        pairs = np.random.default_rng(0).permutation(np.argwhere(far))[:200]
-        agreements = [grids.agreement(whitened["hog"][probes[probe]], whitened["hog"][other]) for probe, other in pairs]
-        return cls(spaces, chance, _blend(float(np.sum(agreements)) / max(1, len(pairs)), USUAL_AGREEMENT, far.sum()))
+        whitened = cls(spaces, {}).whitened(stacks)
+        return cls(spaces, {kind: _chance(keyframes, stack, KINDS[kind]) for kind, stack in whitened.items()})
 
     def arrays(self) -> dict[str, Floats]:
         spaces = {f"{kind}.{name}": part for kind, space in self.spaces.items() for name, part in vars(space).items()}
-        chance = {f"{kind}.chance": part for kind, part in self.chance.items()}
-        return {**spaces, **chance, "agreement": np.array(self.chance_agreement)}
+        return {**spaces, **{f"{kind}.chance": np.array(chance) for kind, chance in self.chance.items()}}
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Floats]) -> Model:
-        chance = {kind: arrays[f"{kind}.chance"] for kind in KINDS if f"{kind}.chance" in arrays}
+        chance = {kind: Chance(*arrays[f"{kind}.chance"].tolist()) for kind in KINDS if f"{kind}.chance" in arrays}
         spaces = {kind: Space(*(arrays[f"{kind}.{name}"] for name in Space.__annotations__)) for kind in chance}
-        return cls(spaces, chance, float(arrays["agreement"]))
+        return cls(spaces, chance)
 
 
 def evenly(count: int, most: int) -> Ints:
@@ -106,11 +110,14 @@ def median_and_spread(values: Floats) -> tuple[float, float]:
     return median, (upper - lower) / 1.349
 
 
-def _chance(stack: Floats, probes: Ints, far: Floats, kind: Kind) -> Floats:
+def _chance(keyframes: Ints, stack: Floats, kind: Kind) -> Chance:
+    """Measured on distant pairs of keyframes, and drawn towards the usual values where a map has few."""
+    usual, probes = Chance(0.0, kind.usual_spread, kind.usual_agreement), evenly(len(keyframes), PROBES)
+    far = np.abs(keyframes[probes, None] - keyframes) > FAR
+    if not far.any():
+        return usual
     table = np.array([grids.similarities(grids.shifted(stack[probe], kind.reach), stack) for probe in probes])
-    median, spread = median_and_spread(table[far]) if far.any() else (0, 0)
-    return np.array([_blend(median, 0, far.sum()), _blend(spread, kind.usual_spread, far.sum())])
-
-
-def _blend(measured: float, usual: float, pairs: int) -> float:
-    return float((pairs * measured + PRIOR_PAIRS * usual) / (pairs + PRIOR_PAIRS))
+    pairs = np.random.default_rng(0).permutation(np.argwhere(far))[: AGREEMENT_PAIRS if kind.patch else 0]
+    agreements = [grids.agreement(stack[probes[probe]], stack[other], kind.patch) for probe, other in pairs]
+    measured = Chance(*median_and_spread(table[far]), float(np.mean(agreements or 0)))
+    return Chance(*np.average([measured, usual], axis=0, weights=[far.sum(), PRIOR_PAIRS]).tolist())

@@ -36,7 +36,7 @@ def facade(rng: np.random.Generator) -> tuple[Image, Image]:
 
 
 def ground(rng: np.random.Generator) -> Image:
-    return np.clip(_blotches(rng, 512) + np.array([100, 104, 108]), 0, 255).astype(np.uint8)
+    return np.array(np.clip(_blotches(rng, 512) + np.array([100, 104, 108]), 0, 255), np.uint8)
 
 
 def _blotches(rng: np.random.Generator, size: int) -> Floats:

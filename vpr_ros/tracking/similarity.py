@@ -28,7 +28,7 @@ class View:
         self._chance = {}
         for kind in (kind for kind in route_map.kinds if kind in whitened):
             median, spread = median_and_spread(grids.similarities(self.shifts[kind], probes[kind]))
-            usual = route_map.model.chance[kind][1]
+            usual = route_map.model.chance[kind].spread
             self._chance[kind] = median, float(np.sqrt(usual * np.clip(spread, usual / 2, usual * 2)))
 
     def cosine(self, cells: Floats) -> float:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from vpr_ros.arrays import Floats, Ints
-from vpr_ros.descriptors import grids
 from vpr_ros.match import Match, Reason, State
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking import evidence
@@ -28,10 +27,13 @@ class Signs(NamedTuple):
     odds: float  # Logarithmic, from the DTW.
     agreement: float  # Of local structure, above the map's chance level.
     lasting_agreement: float
+    token_agreement: float  # The same for the network's patches, where the map has them.
     progress: float  # Logarithmic: how much new ground the hypothesis has covered.
 
 
-WEIGHTS, BIAS = Signs(0.40, 14.5, 13.3, 1.38), -1.3
+# Weights and a bias, fitted by logistic regression. docs/accuracy.md says on what.
+WITH_HOG = Signs(0.39, 16.4, 13.6, 0.0, 1.32), -1.1
+WITH_TOKENS = Signs(0.41, 6.8, 0.0, 10.1, 1.69), -2.2
 
 
 class Verdict:
@@ -52,7 +54,8 @@ class Verdict:
         mass = float(column.masses[self._graph.are_near(best, column.keyframes, SAME_PLACE)].sum())
         step = self._follow(best, mass, steps)
         signs = self._signs(view, best, mass, step, column)
-        confidence = float(1 / (1 + np.exp(-np.dot(WEIGHTS, signs) - BIAS)))
+        weights, bias = WITH_TOKENS if "dino" in view.grids else WITH_HOG
+        confidence = float(1 / (1 + np.exp(-np.dot(weights, signs) - bias)))
         self._views += 1
 
         # However good a match is, a second one as good halves it.
@@ -84,15 +87,16 @@ class Verdict:
         around = column.keyframes[self._graph.are_near(best, column.keyframes, 1)]
         scores = view.scores(around)
         self.usual_score += 0.1 * (min(float(scores.max()), 9) * (mass > 0.9) - self.usual_score)
-        self.cells = self._map.grids(around[[scores.argmax()]])["hog"][0]
-        agreement = grids.agreement(view.grids["hog"], self.cells) - self._map.model.chance_agreement
-        agreement, novelty = min(agreement, MOST_AGREEMENT), evidence.novelty(view)
+        closest, model = self._map.grids(around[[scores.argmax()]]), self._map.model
+        self.cells, novelty = closest["hog"][0], evidence.novelty(view)
+        agreement = min(model.agreement("hog", view.grids["hog"], self.cells), MOST_AGREEMENT)
         self._lasting_agreement += 0.6 * novelty * (agreement - self._lasting_agreement)
         self._progress += novelty if step else 0
         return Signs(
             odds=np.log((mass + 1e-4) / (1 - mass + 1e-4)),
             agreement=agreement,
             lasting_agreement=self._lasting_agreement,
+            token_agreement=model.agreement("dino", view.grids["dino"], closest["dino"][0]) if "dino" in closest else 0,
             progress=np.log1p(min(self._progress, MOST_PROGRESS)),
         )
 
