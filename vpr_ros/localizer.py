@@ -29,7 +29,7 @@ class Localizer:
         self.map, self.settings = route_map, settings or LocalizerSettings()
         self.focal_length: float | None = None  # Of the first camera, in image widths. It gives headings in radians.
         self._describer = Describer(route_map.header.recipe, self.settings)
-        self._framing = Framing(route_map.header.sizes)
+        self._framing = Framing(route_map, self._describer)
         self._clock, self._odometer, self._arrivals = Clock(), Odometer(), Arrivals(route_map)
         self.reset()
 
@@ -51,13 +51,11 @@ class Localizer:
         if self._clock.has_rewound(stamp):
             self.reset()
         self._odometer.advance(stamp)
-        if (glance := self._describer.glance(self._framing.fitted(frame))) is None:
+        if (glance := self._framing.glance(frame)).is_blind:
             match = self._position.coast(self.tracker.match, self._clock.now)
         else:
             if self._is_new(glance):
-                if self._framing.vote(frame, self._best_score):
-                    glance = self._describer.glance(self._framing.fitted(frame)) or glance
-                self._locate(glance)
+                self._locate(self._framing.reconsider(frame, glance))
             self._last_seen = self._clock.now
             match = self._position.follow(self.tracker.match, self._framing.width, self.focal_length)
         return self._arrivals.announce(match, self._position.place)
@@ -66,16 +64,14 @@ class Localizer:
         change = self._gate.compare(glance.cells)
         if change is Change.NEW or self._position.is_overdue():
             return True
-        return change is Change.PASSING and not self.tracker.still_fits(glance.cells)
+        return change is Change.PASSING and not self.tracker.still_fits(
+            glance.as_seen({"hog": self._gate.calm_part(glance.cells)})
+        )
 
     def _locate(self, glance: Glance) -> None:
-        now, grids = self._clock.now, self._describer.describe(glance)
+        now, grids = self._clock.now, glance.as_seen(self._describer.describe(glance))
         view = self.tracker.step(grids, now - self._last_view, now - self._last_seen, self._odometer.driven)
         self._position.fix(view, self.tracker.match, now)
         self._gate.count(glance.cells)
         self._odometer.mark_view()
         self._last_view = now
-
-    def _best_score(self, frame: list[Image]) -> float:
-        glance = self._describer.glance(frame)
-        return self.tracker.best_score(self._describer.describe(glance)) if glance else 0.0

@@ -48,7 +48,7 @@ class Mapper:
         seen = images.checked_frame(image, stamp, len(self._header.sizes) if self._header else None)
         sizes = [list(each.shape[1::-1]) for each in seen]
         glance = self._describer.glance(self._describer.masked(seen))
-        if glance is None or self._gate.compare(glance.cells) is not Change.NEW:
+        if glance.is_blind or self._gate.compare(glance.cells) is not Change.NEW:
             return None
         grids = self._describer.describe(glance)
         header = self._header or Header.of(self._describer.recipe, grids, sizes)

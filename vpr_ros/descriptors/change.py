@@ -11,7 +11,7 @@ import numpy as np
 from vpr_ros.arrays import Floats
 
 NEW_VIEW = 0.07  # One minus the cosine. Shake and noise stay below it.
-CALM_SHARE = 0.4
+DRIFT, MOST_NOISE, CALM_SHARE = 0.015, 0.15, 0.3
 SHORTEST_STOP = 10  # Frames.
 
 
@@ -33,44 +33,56 @@ class ChangeGate:
         # How much each upright strip changes on the move. One that shows the robot itself never does.
         self._liveliness = np.zeros(1) if liveliness is None else liveliness
         self._background: Floats = np.zeros(1, np.float32)
+        self._frame = self._background
+        self._is_calm = np.ones(1, bool)
         self._age = 0
         self._lifetimes: deque[int] = deque(maxlen=5)
 
     def compare(self, cells: Floats) -> Change:
-        view = _strips(cells)
-        is_standing = self._is_standing(view)
-        if self._view is not None and _change(view.ravel(), self._view.ravel()) < NEW_VIEW:
+        is_standing = self._is_standing(_strips(cells))
+        if self._view is not None and _change(_whole(cells), _whole(self._view)) < NEW_VIEW:
             return Change.NONE
         return Change.PASSING if is_standing else Change.NEW
 
     def count(self, cells: Floats) -> None:
         """Take this view as the one to compare with."""
-        view = _strips(cells)
         if self._view is not None:
-            self._liveliness = self._liveliness + (_change(view, self._view) > NEW_VIEW)
-        self._view = view
+            self._liveliness = self._liveliness + (_change(_strips(cells), _strips(self._view)) > NEW_VIEW)
+        self._view = cells
+
+    def calm_part(self, cells: Floats) -> Floats:
+        """The cells of a frame that was PASSING, with NaN where something moves."""
+        return np.where(self._is_calm.reshape(len(cells), 1, -1, 1), cells, np.float32("nan"))
 
     def _is_standing(self, view: Floats) -> bool:
-        if self._age and self._liveliness.any():
-            weights = np.square(self._background).sum(axis=1) * self._liveliness.clip(0, self._liveliness.max() / 4)
-            if weights[_change(view, self._background) < NEW_VIEW].sum() < CALM_SHARE * weights.sum():
+        is_lively, jitter = self._liveliness > self._liveliness.max() / 30, np.zeros(len(view))
+        if self._age and is_lively.any():
+            # Noise and shake part a frame from the one before as much as from the background. Driving adds up.
+            jitter = _change(view, self._frame)
+            self._is_calm = _change(view, self._background) < np.minimum(jitter + DRIFT, MOST_NOISE)
+            if self._is_calm[is_lively].mean() < CALM_SHARE:
                 self._lifetimes.append(self._age)
                 self._age = 0
-        self._age += 1
-        self._background = self._background + (view - self._background) / self._age
-        return bool(self._liveliness.any()) and self._age > max(SHORTEST_STOP, 2 * median(self._lifetimes or [0]))
+        self._age, self._frame = self._age + 1, view
+        rates = np.where((jitter < MOST_NOISE) | (self._age == 1), np.float32(1 / self._age), 0)
+        self._background = self._background + (view - self._background) * rates[:, None]
+        return bool(is_lively.any()) and self._age > max(SHORTEST_STOP, 2 * median(self._lifetimes or [0]))
 
 
 def liveliness_of(centred: Floats) -> Floats:
     """From a stack of views with their mean taken out, as if from a long drive."""
     energies = np.square(centred).sum(axis=(0, 2, 4)).ravel()
-    return np.asarray(100 * energies / (energies.max() + 1e-9))
+    return np.asarray(1000 * (energies > energies.max() / 8))
+
+
+def _whole(cells: Floats) -> Floats:
+    flat = cells.reshape(len(cells), -1, cells.shape[-1])
+    return np.ravel(flat - np.einsum("cik->ck", flat)[:, None] / flat.shape[1])
 
 
 def _strips(cells: Floats) -> Floats:
-    _, rows, columns, channels = cells.shape
-    centred = cells - np.einsum("crwk->ck", cells)[:, None, None] / np.float32(rows * columns)
-    return np.asarray(centred.transpose(0, 2, 1, 3).reshape(-1, rows * channels))
+    strips = (cells - cells.sum(axis=1, keepdims=True) / cells.shape[1]).transpose(0, 2, 1, 3)
+    return np.reshape(strips, (-1, strips[0, 0].size))
 
 
 def _change(first: Floats, second: Floats) -> Floats:

@@ -40,6 +40,22 @@ class Glance(NamedTuple):
 
     images: list[Image]
     cells: Floats
+    shown: Floats  # For each camera, the share of the height and of the width, about the centre, that shows the scene.
+
+    @property
+    def is_blind(self) -> bool:
+        return not self.shown.any()
+
+    def as_seen(self, grids: Grids) -> Grids:
+        """With NaN in the cells that show padding, or belong to a blind camera."""
+        if self.shown.min() >= 1:
+            return grids
+        seen = {}
+        for kind, grid in grids.items():
+            down, across = (np.abs(2 * np.arange(size) + 1 - size) / size for size in grid.shape[1:3])
+            is_shown = (down[:, None] < self.shown[:, 0, None, None]) & (across < self.shown[:, 1, None, None])
+            seen[kind] = np.where(is_shown[..., None], grid, np.float32("nan"))
+        return seen
 
 
 class Describer:
@@ -57,12 +73,12 @@ class Describer:
     def masked(self, frame: Sequence[Image]) -> list[Image]:
         return [self._mask.apply(image, camera, len(frame)) for camera, image in enumerate(frame)]
 
-    def glance(self, frame: Sequence[Image]) -> Glance | None:
-        """None if no camera sees anything."""
+    def glance(self, frame: Sequence[Image], shown: Floats | float = 1.0) -> Glance:
         thumbnails = [hog.thumbnail(image) for image in frame]
-        if all(hog.is_blind(each) for each in thumbnails):
-            return None
-        return Glance(list(frame), np.stack([hog.describe(each) for each in thumbnails]))
+        sees = np.array([not hog.is_blind(each) for each in thumbnails])
+        # A blind camera's noise would be raised to full contrast.
+        cells = np.stack([hog.describe(each) for each in thumbnails]) * sees[:, None, None, None]
+        return Glance(list(frame), cells, np.ones(2) * shown * sees[:, None])
 
     def describe(self, glance: Glance) -> Grids:
         grids = {

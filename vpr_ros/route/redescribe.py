@@ -7,10 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from vpr_ros.descriptors import hog
-from vpr_ros.descriptors.describer import Describer, Glance, Recipe
+from vpr_ros.descriptors.describer import Describer, Recipe
 from vpr_ros.errors import MapError
 from vpr_ros.route.file import Header, MapFile, damage_reported
 from vpr_ros.route.writer import MapWriter, Row
@@ -28,9 +25,7 @@ def redescribe(old: MapFile, path: Path, settings: MapperSettings) -> Iterator[i
         for keyframe in range(old.count()):
             if not (pictures := describer.masked(old.pictures(keyframe))):
                 raise MapError(f"keyframe {keyframe} of {old.path} has no picture; {path} ends before it")
-            grids = describer.describe(
-                Glance(pictures, np.stack([hog.describe(hog.thumbnail(each)) for each in pictures]))
-            )
+            grids = describer.describe(describer.glance(pictures))
             header = Header.of(describer.recipe, grids, old.header.sizes)
             rows = [
                 *_copied(old, "routes", "id = (SELECT route FROM keyframes WHERE id = ?)", keyframe),

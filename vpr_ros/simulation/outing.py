@@ -16,7 +16,7 @@ RATE = 30
 LENGTH, LESSON_SPEED = 80.0, 3.0
 START, SIDE, SPEED = 6.0, 0.5, 3.6
 STOP_AT, STOP_SECONDS = 18.0, 3
-DETOUR = (30.0, 62.0, 14.0)  # From, to and how far aside.
+DETOUR = (36.0, 60.0, 9.0)  # From, to and how far aside.
 ON_ROUTE, FAR_OFF = 1.0, 4.0
 
 
@@ -47,19 +47,19 @@ class Answer(NamedTuple):
 
 class Outing:
     def __init__(self, seed: int) -> None:
-        self._street = Street.winding(LENGTH + 25, seed)
-        self._detour = self._street.with_detour(*DETOUR)
-        self._world = World([self._street, self._detour], seed)
+        self.street = Street.winding(LENGTH + 25, seed)
+        self._detour = self.street.with_detour(*DETOUR)
+        self.world = World([self.street, self._detour], seed)
         self._lesson = np.arange(0, LENGTH, LESSON_SPEED / RATE)
-        moving = np.arange(START, LENGTH - 2 + self._detour.length - self._street.length, SPEED / RATE)
+        moving = np.arange(START, LENGTH - 2 + self._detour.length - self.street.length, SPEED / RATE)
         self._drive = np.sort(np.append(moving, np.full(STOP_SECONDS * RATE, STOP_AT)))
         self.lesson_frames, self.drive_frames = len(self._lesson), len(self._drive)
 
     def lesson(self) -> Iterator[Shot]:
-        return (self._shot(frame, self._street.spot(at), night=False) for frame, at in enumerate(self._lesson))
+        return (self._shot(frame, self.street.spot(at), night=False) for frame, at in enumerate(self._lesson))
 
     def drive(self) -> Iterator[Shot]:
         return (self._shot(frame, self._detour.spot(at, SIDE), night=True) for frame, at in enumerate(self._drive))
 
     def _shot(self, frame: int, spot: Spot, night: bool) -> Shot:
-        return Shot(1 + frame / RATE, self._world.render(spot, night), spot, *self._street.nearest(spot.x, spot.y))
+        return Shot(1 + frame / RATE, self.world.render(spot, night), spot, *self.street.nearest(spot.x, spot.y))

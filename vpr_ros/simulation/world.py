@@ -11,7 +11,7 @@ from vpr_ros.arrays import Floats, Image
 from vpr_ros.simulation import textures
 from vpr_ros.simulation.street import Spot, Street
 
-FIELD_OF_VIEW = np.radians(80)
+FIELD_OF_VIEW = float(np.radians(80))
 EYE_HEIGHT = 1.2
 SIGHT = 60.0
 LAYERS = 3  # Walls drawn in one column: a tall one shows above a low one.
@@ -22,7 +22,13 @@ TILES_ACROSS = 64
 class World:
     """The same streets and seed always give the same town."""
 
-    def __init__(self, streets: Sequence[Street], seed: int = 0, size: tuple[int, int] = (320, 240)) -> None:
+    def __init__(
+        self,
+        streets: Sequence[Street],
+        seed: int = 0,
+        size: tuple[int, int] = (320, 240),
+        field_of_view: float = FIELD_OF_VIEW,
+    ) -> None:
         rng = np.random.default_rng(seed)
         walls = np.array([wall for street in streets for wall in _walls(street, rng) if _is_clear(wall, streets)])
         self._starts, self._spans, self._heights = walls[:, :2], walls[:, 2:4] - walls[:, :2], walls[:, 4]
@@ -32,7 +38,7 @@ class World:
         self._grain = rng.normal(0, 2, (size[1] + 64, size[0] + 64, 3)).astype(np.float32)
         self._rng = rng
 
-        self.focal_length = size[0] / 2 / float(np.tan(FIELD_OF_VIEW / 2))
+        self.focal_length = size[0] / 2 / float(np.tan(field_of_view / 2))
         # For each column and row, the metres to the left and down per metre ahead.
         self._left = ((size[0] - 1) / 2 - np.arange(size[0], dtype=np.float32)) / self.focal_length
         self._down = (np.arange(size[1], dtype=np.float32) - (size[1] - 1) / 2)[:, None] / self.focal_length

@@ -41,14 +41,17 @@ class BagReader:
     def __init__(self, path: Path) -> None:
         try:
             from rosbags import rosbag1, rosbag2
-            from rosbags.typesys import Stores, get_typestore
+            from rosbags.typesys import Stores, get_types_from_msg, get_typestore
         except ImportError as error:
             raise SourceError("reading a bag needs the package rosbags: pip install rosbags") from error
         self.path = path
         # The standard definitions, not the bag's own: a broken one on another topic must not matter.
         if path.is_file() and path.suffix.lower() == ".bag":
             self._reader: Any = rosbag1.Reader
-            self._deserialize: Any = get_typestore(Stores.ROS1_NOETIC).deserialize_ros1
+            store = get_typestore(Stores.ROS1_NOETIC)
+            for name in ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage"):
+                store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", name))
+            self._deserialize: Any = store.deserialize_ros1
         else:
             self._reader = rosbag2.Reader
             self._deserialize = get_typestore(Stores.ROS2_HUMBLE).deserialize_cdr

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from vpr_ros.arrays import Image
+from vpr_ros.descriptors.describer import Describer, Glance
+from vpr_ros.route.route_map import RouteMap
+from vpr_ros.tracking.search import Search
+from vpr_ros.tracking.similarity import Conditions
 
-SAME_SHAPE = 0.04  # Logarithmic.
-# Image widths and heights kept, as powers of the ratio of the aspects: stretched, as wide, or as high as the map's.
-WAYS = ((0, 0), (0, 1), (-1, 0))
+SAME_SHAPE, ODDEST = 0.04, 3.0  # The logarithm of a ratio of aspects, and such a ratio.
+# Image heights and widths kept, as powers of the ratio of the aspects: stretched, as wide, or as high as the map's.
+WAYS = ((0, 0), (1, 0), (0, -1))
 CLEAR_LEAD = 15.0
 EAGER_TRIALS, TRIAL_PERIOD = 16, 8
 
@@ -19,43 +24,51 @@ EAGER_TRIALS, TRIAL_PERIOD = 16, 8
 class Framing:
     """Nothing says whether the other camera sees more, less or the same, so each way is tried until one leads."""
 
-    def __init__(self, sizes: list[list[int]]) -> None:
-        self._aspects = [width / height for width, height in sizes]
-        self._ratios = [1.0] * len(sizes)
-        self._votes, self._views = np.zeros(len(WAYS)), 0
+    def __init__(self, route_map: RouteMap, describer: Describer) -> None:
+        self._map, self._describer = route_map, describer
+        self._aspects = [width / height for width, height in route_map.header.sizes]
+        self._start([1.0] * len(self._aspects))
 
     @property
     def width(self) -> float:
         """Of the first camera's fitted image, in that camera's own widths."""
-        return float(self._ratios[0] ** WAYS[self._votes.argmax()][0])
+        return float(self._ratios[0] ** WAYS[self._votes.argmax()][1])
 
-    def fitted(self, frame: Sequence[Image], way: int | None = None) -> list[Image]:
+    def glance(self, frame: Sequence[Image], way: int | None = None) -> Glance:
         ratios = [image.shape[1] / image.shape[0] / aspect for image, aspect in zip(frame, self._aspects, strict=True)]
-        ratios = [ratio if abs(np.log(ratio)) > SAME_SHAPE else 1.0 for ratio in ratios]
+        ratios = [min(max(each, 1 / ODDEST), ODDEST) if abs(math.log(each)) > SAME_SHAPE else 1.0 for each in ratios]
         if ratios != self._ratios:
-            self._ratios, self._votes, self._views = ratios, np.zeros(len(WAYS)), 0
-        across, down = WAYS[self._votes.argmax() if way is None else way]
-        return [_window(image, ratio**across, ratio**down) for image, ratio in zip(frame, ratios, strict=True)]
+            self._start(ratios)
+        windows = np.power.outer(ratios, WAYS[self._votes.argmax() if way is None else way])
+        fitted = [_window(image, *window) for image, window in zip(frame, windows.tolist(), strict=True)]
+        return self._describer.glance(fitted, 1 / windows)
 
-    def vote(self, frame: Sequence[Image], best_score: Callable[[list[Image]], float]) -> bool:
-        """Try each way on a new view, while that is needed. Returns whether the choice has changed."""
+    def reconsider(self, frame: Sequence[Image], glance: Glance) -> Glance:
+        """Try each way on a new view, while that is needed, and return the leader's glance."""
         self._views += 1
         second, first = np.sort(self._votes)[-2:]
         is_due = self._views <= EAGER_TRIALS or self._views % TRIAL_PERIOD == 0
-        if set(self._ratios) == {1.0} or first - second > CLEAR_LEAD or not is_due:
-            return False
-        before = self._votes.argmax()
-        self._votes += [best_score(self.fitted(frame, way)) for way in range(len(WAYS))]
-        return bool(self._votes.argmax() != before)
+        if not self._trials or first - second > CLEAR_LEAD or not is_due:
+            return glance
+        glances = [self.glance(frame, way) for way in range(len(WAYS))]
+        for way, (each, (conditions, search)) in enumerate(zip(glances, self._trials, strict=True)):
+            view = conditions.remove(each.as_seen(self._describer.describe(each)))
+            # Padding lowers the score of a true match too.
+            self._votes[way] += view.scores(search.candidates(view)).max() / each.shown.clip(0.1, 1).prod() ** 0.25
+        return glances[int(self._votes.argmax())]
+
+    def _start(self, ratios: list[float]) -> None:
+        self._ratios, self._votes, self._views = ratios, np.zeros(len(WAYS)), 0
+        # Each way learns the drive's conditions for itself, or the one in use would always look best.
+        self._trials = [(Conditions(self._map), Search(self._map)) for _ in WAYS if set(ratios) != {1.0}]
 
 
-def _window(image: Image, widths: float, heights: float) -> Image:
+def _window(image: Image, heights: float, widths: float) -> Image:
     """Crop or pad around the centre."""
-    if widths == heights == 1:
+    if heights == widths == 1:
         return image
     height, width = image.shape[:2]
-    x, y = (round(size * (min(share, 4) - 1) / 2) for size, share in ((width, widths), (height, heights)))
-    x, y = max(x, (1 - width) // 2 + 1), max(y, (1 - height) // 2 + 1)
+    y, x = int(height * (heights - 1) / 2), int(width * (widths - 1) / 2)
     cropped = image[max(0, -y) : height + min(0, y), max(0, -x) : width + min(0, x)]
-    x, y = max(0, x), max(0, y)
-    return cv2.copyMakeBorder(cropped, y, y, x, x, cv2.BORDER_CONSTANT, value=cv2.mean(cropped))
+    y, x = max(0, y), max(0, x)
+    return cv2.copyMakeBorder(cropped, y, y, x, x, cv2.BORDER_REFLECT)

@@ -18,9 +18,9 @@ class Search:
         self._map = route_map
         self._start = 0
 
-    def candidates(self, view: View, advance: bool = True) -> Ints:
+    def candidates(self, view: View) -> Ints:
         start, end = self._start, min(self._start + SCANNED, len(self._map))
-        self._start = end % len(self._map) if advance else start
+        self._start = end % len(self._map)
         likeness = np.zeros(end - start, np.float32)
         for kind, sketches in self._map.sketches.items():
             up, across = KINDS[kind].reach

@@ -59,14 +59,16 @@ class Conditions:
     def peek(self, described: Grids) -> View:
         """A view that leaves no trace."""
         spaces = self._map.model.spaces
-        whitened = {
-            kind: spaces[kind].whitened((grid - self._means[kind])[None])[0] for kind, grid in described.items()
-        }
+        whitened = {kind: spaces[kind].whitened(self._centred(kind, grid)[None])[0] for kind, grid in described.items()}
         return View(self._map, whitened, self.probes, self.previous)
 
     def remove(self, described: Grids) -> View:
         self.previous = self.peek(described)
         self._weight = min(self._weight + 1, LONGEST_MEMORY)
         for kind, grid in described.items():
-            self._means[kind] += (grid - self._means[kind]) / self._weight
+            self._means[kind] += self._centred(kind, grid) / self._weight
         return self.previous
+
+    def _centred(self, kind: str, grid: Floats) -> Floats:
+        """A cell that is not seen speaks neither for nor against any place."""
+        return np.where(np.isnan(grid), 0, grid - self._means[kind])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vpr_ros.arrays import Floats, Ints
+from vpr_ros.arrays import Ints
 from vpr_ros.descriptors.contract import Grids
 from vpr_ros.match import Match, Reason, State
 from vpr_ros.route.route_map import RouteMap
@@ -13,7 +13,7 @@ from vpr_ros.tracking.search import Search
 from vpr_ros.tracking.similarity import Conditions, View
 from vpr_ros.tracking.verdict import Verdict
 
-STILL_FITS = 0.35  # Of the likeness that the last view had to its keyframe.
+STILL_FITS = 0.25  # Of the likeness that the last view had to its keyframe.
 
 
 class Tracker:
@@ -34,16 +34,9 @@ class Tracker:
             self._motion.learn(self._verdict.step, elapsed)
         return view
 
-    def best_score(self, grids: Grids) -> float:
-        """How well a view fits the map anywhere. It leaves no trace."""
-        view = self.conditions.peek(grids)
-        return float(view.scores(self._search.candidates(view, advance=False)).max())
-
-    def still_fits(self, cells: Floats) -> bool:
-        """Whether a partly changed view bears out the match. It does not if the still part is dirt on the lens."""
+    def still_fits(self, cells: Grids) -> bool:
+        """Whether the calm part of a view bears out the match. It does not if it is dirt on the lens."""
         if self.conditions.previous is None or not self.match.is_tracking:
             return True
         keyframe = self._verdict.cells
-        return self.conditions.peek({"hog": cells}).cosine(keyframe) > STILL_FITS * self.conditions.previous.cosine(
-            keyframe
-        )
+        return self.conditions.peek(cells).cosine(keyframe) > STILL_FITS * self.conditions.previous.cosine(keyframe)

@@ -1,0 +1,51 @@
+"""The fast comparisons against plain ones."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from vpr_ros.descriptors import grids, hog
+from vpr_ros.tracking import heading
+
+SEEDS = st.integers(0, 2**32 - 1)
+
+
+@given(SEEDS, st.integers(1, 2), st.integers(0, 1), st.integers(0, 3))
+def test_similarity_is_the_best_overlap_of_any_shift(seed, cameras, up, across):
+    rng = np.random.default_rng(seed)
+    view, stack = rng.normal(size=(cameras, 4, 6, 3)), rng.normal(size=(5, cameras, 4, 6, 3))
+
+    def overlap(one, other, down, right):
+        cells = [(y, x) for y in range(4) for x in range(6) if 0 <= y + down < 4 and 0 <= x + right < 6]
+        return sum(one[y + down, x + right] @ other[y, x] for y, x in cells)
+
+    shifts = [(down, right) for down in range(-up, up + 1) for right in range(-across, across + 1)]
+    plain = [sum(max(overlap(view[c], each[c], *s) for s in shifts) for c in range(cameras)) for each in stack]
+    assert grids.similarities(grids.shifted(view, (up, across)), stack) == pytest.approx(plain, abs=1e-4)
+
+
+@given(SEEDS, st.integers(0, 6))
+def test_agreement_is_the_root_of_the_share_of_patches_that_two_views_have_in_common(seed, shift):
+    rng = np.random.default_rng(seed)
+    scene, other = rng.normal(size=(2, 1, 12, 30, 10)).astype(np.float32)
+    assert grids.agreement(scene[:, :, :24], scene[:, :, shift : shift + 24], 3) ** 2 == pytest.approx(
+        (22 - shift) / 22, abs=0.02
+    )
+    assert grids.agreement(scene[:, :, :24], other[:, :, :24], 3) < 0.3
+
+
+@given(st.floats(1, 7))
+def test_the_peak_of_a_parabola_is_found_between_its_samples(top):
+    assert heading.peak(-np.square(np.arange(9) - top)) == pytest.approx(top, abs=1e-6)
+
+
+@pytest.mark.parametrize("level", [0, 6, 128, 255])
+@pytest.mark.parametrize("noise", [0, 2, 12])
+def test_a_blank_image_is_blind_however_noisy(level, noise):
+    image = np.clip(np.random.default_rng(0).normal(level, noise, (480, 640)), 0, 255).astype(np.uint8)
+    assert hog.is_blind(hog.thumbnail(image))
+
+
+def test_a_dark_street_is_not_blind(town):
+    assert not any(hog.is_blind(hog.thumbnail(shot.image // 2)) for shot in town.night)

@@ -1,0 +1,113 @@
+"""Pose arithmetic against matrices, and the poses that keyframes get."""
+
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from vpr_ros import Fix, Mapper, MapperSettings, Pose, PoseError, PoseFrame, Reading, RouteMap
+from vpr_ros.poses.track import Track
+from vpr_ros.poses.transforms import Chain
+
+POSES = st.integers(0, 2**32 - 1).map(lambda seed: Pose(*np.random.default_rng(seed).normal(size=7)).normalized())
+
+
+def matrix(pose):
+    x, y, z, w = pose[3:]
+    cross, result = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]]), np.eye(4)
+    result[:3, :3], result[:3, 3] = np.eye(3) + 2 * w * cross + 2 * cross @ cross, pose[:3]
+    return result
+
+
+@given(POSES, POSES)
+def test_composing_and_inverting_agree_with_matrices(first, second):
+    assert matrix(first @ second) == pytest.approx(matrix(first) @ matrix(second))
+    assert matrix(first.inverse()) == pytest.approx(np.linalg.inv(matrix(first)))
+    assert matrix(first.towards(second, 1)) == pytest.approx(matrix(second))
+
+
+def test_interpolation_turns_the_short_way():
+    halfway = Pose.planar(0, 0, math.radians(170)).towards(Pose.planar(2, 4, math.radians(-150)), 0.5)
+    assert (halfway.x, halfway.y, math.degrees(halfway.yaw)) == pytest.approx((1, 2, -170))
+
+
+def test_a_track_knows_no_pose_across_a_long_gap_or_beyond_its_ends():
+    track = Track()
+    for stamp, x in ((1.0, 1), (0.5, 0), (10.0, 9), (20.0, 9.2)):
+        track.add(stamp, Pose(x=x))
+    assert [track.at(stamp) and track.at(stamp).x for stamp in (0, 0.75, 5, 15, 21)] == [None, 0.5, None, 9.1, None]
+
+
+def test_a_chain_composes_static_slow_and_fast_links():
+    chain, correction, mount = Chain("map", "base_link"), Pose.planar(10, 0, math.pi / 2), Pose(z=0.3)
+    assert chain.add("odom", "base_footprint", 1.0, Pose(x=1), False) is None
+    assert chain.add("base_footprint", "base_link", 0.0, mount, True) is None
+    assert chain.add("/map", "/odom", 2.0, correction, False) is None
+    assert chain.add("odom", "base_footprint", 1.5, Pose(x=2), False)[:3] == pytest.approx((10, 2, 0.3))
+    assert chain.add("odom", "base_footprint", 9.0, Pose(x=3), False) is None
+
+
+def test_gps_becomes_metres_east_and_north():
+    # At 45 degrees, a thousandth of a degree is 111.132 m of latitude and 78.847 m of longitude.
+    local = Fix(45, 7).on_earth().inverse() @ Fix(45.001, 7.001, 5).on_earth()
+    assert local[:3] == pytest.approx((78.846, 111.132, 5), abs=0.01)
+
+
+@pytest.mark.parametrize("lead", [-1.0, 0.0, 2.0])
+def test_a_keyframe_gets_the_pose_at_its_stamp_whenever_the_poses_arrive(town, tmp_path, lead):
+    events = [(shot.stamp, shot) for shot in town.lesson[:60]]
+    events += [(at - lead, Reading(at, Pose.planar(2 * at, 0, at / 10))) for at in np.arange(0.03, 9, 0.37)]
+    with Mapper(tmp_path / "a.vprmap") as mapper:
+        for _, event in sorted(events, key=lambda each: each[0]):
+            mapper.add_pose(event) if isinstance(event, Reading) else mapper.add(event.image, event.stamp)
+    route_map = RouteMap.open(tmp_path / "a.vprmap")
+    poses = [route_map.course.pose_at(place) for place in range(len(route_map))]
+    assert [pose.x for pose in poses] == pytest.approx(2 * route_map.stamps)
+    assert [pose.yaw for pose in poses] == pytest.approx(route_map.stamps / 10)
+
+
+def test_when_poses_stop_the_keyframes_go_on_without(town, tmp_path):
+    with Mapper(tmp_path / "a.vprmap") as mapper:
+        for frame, shot in enumerate(town.lesson[:100]):
+            if frame < 50:
+                mapper.add_pose(Reading(shot.stamp, shot.pose))
+            mapper.add(shot.image, shot.stamp)
+    route_map = RouteMap.open(tmp_path / "a.vprmap")
+    assert route_map.ref_frames[-1] >= 97
+    assert route_map.course.pose_at(5)
+    assert route_map.course.pose_at(len(route_map) - 1) is None
+
+
+def test_gps_routes_share_the_first_datum_and_face_the_way_they_go(town, tmp_path):
+    for route, latitude in (("a", 45.0), ("b", 45.001)):
+        with Mapper(tmp_path / "gps.vprmap", MapperSettings(append=True, route=route)) as mapper:
+            for shot in town.lesson[:50]:
+                mapper.add_pose(Reading.gps(shot.stamp, Fix(latitude + shot.along / 111_132, 7.0)))
+                mapper.add(shot.image, shot.stamp)
+    route_map = RouteMap.open(tmp_path / "gps.vprmap")
+    start = route_map.course.pose_at(route_map.graph.span(1).start)
+    assert [route.frame.datum for route in route_map.routes] == [Fix(45.0, 7.0)] * 2
+    assert (start.x, start.y, start.yaw) == pytest.approx((0, 111.13, math.pi / 2), abs=0.01)
+    assert route_map.course.frame_id(1, "map") == "map"
+
+
+def test_odometry_that_starts_again_continues_the_route_from_its_end(town, tmp_path):
+    path, origin = tmp_path / "a.vprmap", town.lesson[100].pose.inverse()
+    town.record(path, town.lesson[:100], PoseFrame("odom"))
+    town.record(
+        path, [shot._replace(pose=origin @ shot.pose) for shot in town.lesson[100:]], PoseFrame("odom"), append=True
+    )
+    course = RouteMap.open(path).course
+    assert course.pose_at(len(course.poses) - 1).distance_to(town.lesson[-1].pose) < 1.2
+
+
+def test_poses_in_another_frame_or_not_finite_are_refused(town, tmp_path):
+    town.record(tmp_path / "a.vprmap", town.lesson[:20])
+    with pytest.raises(PoseError, match=r"are in map, and these are in odom"):
+        town.record(tmp_path / "a.vprmap", town.lesson[20:40], PoseFrame("odom"), append=True)
+    with pytest.raises(PoseError, match="finite"):
+        Reading(0.0, Pose(x=math.nan))
+    with pytest.raises(PoseError, match="Earth"):
+        Reading.gps(0.0, Fix(123, 45))
