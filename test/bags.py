@@ -5,7 +5,7 @@ import pytest
 
 pytest.importorskip("rosbags")
 from rosbags import rosbag1, rosbag2
-from rosbags.typesys import Stores, get_typestore, get_types_from_msg
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 
 class BagWriter:

@@ -111,7 +111,8 @@ def test_check_finds_each_kind_of_weakness_and_none_on_a_good_route(vpr, map_pat
         *lesson[:50],
         *repainted(lesson[50:70], lambda image: image // 5),
         *lesson[70:],
-        *repainted(other, bare),
+        *repainted(other[:9], bare),
+        *other[9:],
         *lesson[10:30],
     ]
     path = town.record(tmp_path / "$weak$.vprmap", restamped(shots), frame=None)
@@ -122,7 +123,7 @@ def test_check_finds_each_kind_of_weakness_and_none_on_a_good_route(vpr, map_pat
         ("look-alike", 10, 29),
         ("dark", 50, 69),
         ("gap", 99, 100),
-        ("featureless", 100, 149),
+        ("featureless", 100, 108),
         ("look-alike", 150, 169),
     ]:
         assert any(each[0] == kind and each[1:] == pytest.approx(ends, abs=4) for each in found), (kind, found)

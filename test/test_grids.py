@@ -20,7 +20,7 @@ def test_similarity_is_the_best_overlap_of_any_shift(seed, cameras, up, across):
         cells = [(y, x) for y in range(4) for x in range(6) if 0 <= y + down < 4 and 0 <= x + right < 6]
         return sum(one[y + down, x + right] @ other[y, x] for y, x in cells)
 
-    shifts = [(down, right) for down in range(-up, up + 1) for right in range(-across, across + 1)]
+    shifts = grids.shifts_within((up, across))
     plain = [sum(max(overlap(view[c], each[c], *s) for s in shifts) for c in range(cameras)) for each in stack]
     assert grids.similarities(grids.shifted(view, (up, across)), stack) == pytest.approx(plain, abs=1e-4)
 

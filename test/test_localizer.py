@@ -63,7 +63,7 @@ def test_parked_among_passers_by_nothing_creeps_or_flickers(localizer, town, is_
     for frame in range(1500):
         person, moment = divmod(frame, 90)
         image = blocked(arrival[-1].image, -0.4 + 1.5 * moment / 60, 0.15 + 0.06 * (person % 5), person)
-        match = localizer.update(noisy(image if 45 < frame and moment < 60 else arrival[-1].image, rng), 5 + frame / 30)
+        match = localizer.update(noisy(image if frame > 45 and moment < 60 else arrival[-1].image, rng), 5 + frame / 30)
         if frame > 15:
             answers.add(match.index if match.is_tracking else None)
     assert len(answers) == 1

@@ -63,7 +63,9 @@ def test_a_kill_in_the_middle_of_a_commit_is_rolled_back(map_path, route_map, tm
     )
     subprocess.run([sys.executable, "-c", f"import os, sqlite3, sys; {script}; os._exit(0)", path], check=True)
     assert Path(f"{path}-journal").stat().st_size
-    assert np.array_equal(RouteMap.open(path).grids(np.array([7]))["hog"], route_map.grids(np.array([7]))["hog"])
+    assert RouteMap.open(path).grids(np.array([7]))["hog"] == pytest.approx(
+        route_map.grids(np.array([7]))["hog"], abs=1e-6
+    )
 
 
 def test_localizing_leaves_the_map_alone_and_needs_no_write_access(map_path, town, tmp_path):

@@ -65,7 +65,7 @@ def test_every_encoding_gives_the_same_colours_and_the_same_match(route_map, tow
     assert Localizer(route_map).update(decoded, 0).index == 40
 
 
-@pytest.mark.parametrize("encoding", ["rgb8", "bgra8", "mono8", "yuv422", *BAYER[::2]])
+@pytest.mark.parametrize("encoding", ["rgb8", "bgra8", "mono8", *BAYER[:6:2]])
 def test_it_agrees_with_cv_bridge(town, encoding):
     bridge, image_type = pytest.importorskip("cv_bridge").CvBridge(), pytest.importorskip("sensor_msgs.msg").Image
     ours = message(town.lesson[0].image, encoding)

@@ -68,8 +68,15 @@ def bgr(image: Image) -> Image:
 
 def resized(image: Image, width: int, height: int) -> Image:
     """Resize without aliasing. Area averaging is quick only for exact halves, so aim for those."""
-    doublings = max(0, int(np.log2(max(image.shape[1] / width, image.shape[0] / height)) + 0.5))
+    while image.shape[1] >= 3 * width and image.shape[0] >= 3 * height:
+        image = _halved(image)
+    doublings = max(0, int(math.log2(max(image.shape[1] / width, image.shape[0] / height)) + 0.5))
     image = cv2.resize(image, (width << doublings, height << doublings), interpolation=cv2.INTER_LINEAR)
     for _ in range(doublings):
-        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        image = _halved(image)
     return image
+
+
+def _halved(image: Image) -> Image:
+    height, width = image.shape[0] // 2, image.shape[1] // 2
+    return cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)

@@ -62,7 +62,10 @@ class Localizer:
 
     def _is_new(self, glance: Glance) -> bool:
         change = self._gate.compare(glance.cells)
-        if change is Change.NEW or self._position.is_overdue():
+        if change is Change.NEW:
+            return True
+        if self._position.is_overdue():
+            self._odometer.driven = None  # The wheels spin, so this view goes by sight alone.
             return True
         return change is Change.PASSING and not self.tracker.still_fits(
             glance.as_seen({"hog": self._gate.calm_part(glance.cells)})

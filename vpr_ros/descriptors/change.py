@@ -9,6 +9,7 @@ from statistics import median
 import numpy as np
 
 from vpr_ros.arrays import Floats
+from vpr_ros.descriptors.grids import unit
 
 NEW_VIEW = 0.07  # One minus the cosine. Shake and noise stay below it.
 DRIFT, MOST_NOISE, CALM_SHARE = 0.015, 0.15, 0.3
@@ -29,7 +30,7 @@ class ChangeGate:
     """
 
     def __init__(self, liveliness: Floats | None = None) -> None:
-        self._view: Floats | None = None
+        self._view: tuple[Floats, Floats] | None = None  # As a whole, and in strips.
         # How much each upright strip changes on the move. One that shows the robot itself never does.
         self._liveliness = np.zeros(1) if liveliness is None else liveliness
         self._background: Floats = np.zeros(1, np.float32)
@@ -40,15 +41,16 @@ class ChangeGate:
 
     def compare(self, cells: Floats) -> Change:
         is_standing = self._is_standing(_strips(cells))
-        if self._view is not None and _change(_whole(cells), _whole(self._view)) < NEW_VIEW:
+        if self._view is not None and _change(_whole(cells), self._view[0]) < NEW_VIEW:
             return Change.NONE
         return Change.PASSING if is_standing else Change.NEW
 
     def count(self, cells: Floats) -> None:
         """Take this view as the one to compare with."""
+        whole, strips = _whole(cells), _strips(cells)
         if self._view is not None:
-            self._liveliness = self._liveliness + (_change(_strips(cells), _strips(self._view)) > NEW_VIEW)
-        self._view = cells
+            self._liveliness = self._liveliness + (_change(strips, self._view[1]) > NEW_VIEW)
+        self._view = whole, strips
 
     def calm_part(self, cells: Floats) -> Floats:
         """The cells of a frame that was PASSING, with NaN where something moves."""
@@ -59,7 +61,7 @@ class ChangeGate:
         if self._age and is_lively.any():
             # Noise and shake part a frame from the one before as much as from the background. Driving adds up.
             jitter = _change(view, self._frame)
-            self._is_calm = _change(view, self._background) < np.minimum(jitter + DRIFT, MOST_NOISE)
+            self._is_calm = _change(view, unit(self._background)) < np.minimum(jitter + DRIFT, MOST_NOISE)
             if self._is_calm[is_lively].mean() < CALM_SHARE:
                 self._lifetimes.append(self._age)
                 self._age = 0
@@ -77,14 +79,13 @@ def liveliness_of(centred: Floats) -> Floats:
 
 def _whole(cells: Floats) -> Floats:
     flat = cells.reshape(len(cells), -1, cells.shape[-1])
-    return np.ravel(flat - np.einsum("cik->ck", flat)[:, None] / flat.shape[1])
+    return unit(np.ravel(flat - np.einsum("cik->ck", flat)[:, None] / flat.shape[1]))
 
 
 def _strips(cells: Floats) -> Floats:
     strips = (cells - cells.sum(axis=1, keepdims=True) / cells.shape[1]).transpose(0, 2, 1, 3)
-    return np.reshape(strips, (-1, strips[0, 0].size))
+    return unit(np.reshape(strips, (-1, strips[0, 0].size)))
 
 
 def _change(first: Floats, second: Floats) -> Floats:
-    across, *own = (np.einsum("...i,...i", *pair) for pair in ((first, second), (first, first), (second, second)))
-    return np.asarray(1 - across / np.sqrt(own[0] * own[1] + 1e-9))
+    return np.asarray(1 - np.einsum("...i,...i", first, second))

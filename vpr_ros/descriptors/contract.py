@@ -26,8 +26,8 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "hog": Kind((1, 5), 0.045, patch=3, usual_agreement=0.2),
-    "dino": Kind((1, 3), 0.014, patch=2, usual_agreement=0.35, decorrelation=0.3),
+    "hog": Kind((1, 7), 0.045, patch=3, usual_agreement=0.2),
+    "dino": Kind((1, 4), 0.014, patch=2, usual_agreement=0.35, decorrelation=0.3),
     "onnx": Kind((0, 0), 0.1),
 }
 # The kinds whose similarities each choice averages. Every map also holds hog, for verification.

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from vpr_ros.arrays import Floats
+from vpr_ros.arrays import Floats, Ints
 
 
 def unit(vectors: Floats) -> Floats:
@@ -15,17 +17,26 @@ def unit(vectors: Floats) -> Floats:
     return np.divide(vectors, lengths[..., None] + np.float32(1e-9))
 
 
-def shifted(grid: Floats, reach: tuple[int, int]) -> Floats:
-    """Every shift of a grid within reach, as cameras x shifts x values.
+@cache
+def shifts_within(reach: tuple[int, int]) -> Ints:
+    """Rows and columns by which to look down and right. First come the level ones, from left to right.
 
-    Shifts run row by row, and within a row from content moved right to content moved left.
+    A camera seldom pitches, so above and below them every other column has to do.
     """
+    up, across = reach
+    rows, columns = sorted(range(-up, up + 1), key=abs), range(-across, across + 1)
+    return np.array([(row, column) for row in rows for column in columns if row == 0 or column % 2 == 0])
+
+
+def shifted(grid: Floats, reach: tuple[int, int]) -> Floats:
+    """A grid under each shift within reach, as cameras x shifts x values."""
     cameras, rows, columns, channels = grid.shape
     up, across = reach
     padded = np.zeros((cameras, rows + 2 * up, columns + 2 * across, channels), np.float32)
     padded[:, up : up + rows, across : across + columns] = grid
     windows = sliding_window_view(padded.reshape(cameras, rows + 2 * up, -1), (1, rows, columns * channels))
-    return windows[:, :, ::channels].reshape(cameras, -1, rows * columns * channels)
+    down, right = (shifts_within(reach) + reach).T
+    return windows[:, down, right * channels].reshape(cameras, -1, rows * columns * channels)
 
 
 def correlations(shifts: Floats, grids: Floats) -> Floats:

@@ -35,7 +35,7 @@ class Space:
 
     def sketches(self, whitened: Floats) -> Floats:
         """Short vectors that are good enough to search by."""
-        return np.asarray(whitened.reshape(len(whitened), -1) @ self.directions.T)
+        return np.transpose(self.directions @ whitened.reshape(len(whitened), -1).T)
 
     @classmethod
     def fit(cls, sample: Floats, kind: Kind) -> Space:

@@ -20,8 +20,9 @@ JUMP, LEAVE, RETURN = 0.015, 0.003, 0.02  # Chances at each view.
 START_ON_ROUTE, HINT_TRUST = 0.5, 0.98
 CROSS_GAP = 0.35
 WINDOW = 24
-LIVE, NEGLIGIBLE = 32, 1e-6
-HISTORY, HISTORY_REACH, WITH_HISTORY = 3, 9, 2  # Views aligned, keyframes behind, and for how many candidates.
+LIVE, NEGLIGIBLE = 32, 5e-5
+PROMISING = 3.0  # The evidence that earns a new candidate its history.
+HISTORY, HISTORY_REACH = 3, 8  # The views that are aligned, and with how many keyframes behind.
 
 # For any keyframes, how much likelier a view is there than off the route.
 Evidence = Callable[[Ints], Floats]
@@ -60,7 +61,7 @@ class OnlineDtw:
 
     def extend(self, steps: Steps, evidence: Evidence, candidates: Ints) -> Column:
         """Add one column, for the keyframes that live hypotheses reach and for the candidates."""
-        live = _pruned(self.window[-1].column) if self.window else self._start
+        live = _pruned(self.window[-1]) if self.window else self._start
         on_route, returning = live.masses.sum(), live.off_route * (RETURN if self.window else START_ON_ROUTE)
         entering = (returning + JUMP * on_route) / len(self._graph)
         targets, flows = self._advance(live.keyframes, live.masses, steps)
@@ -68,10 +69,9 @@ class OnlineDtw:
 
         keyframes = np.union1d(targets, candidates)
         arriving, ratios = _gathered(targets, flows, keyframes), evidence(keyframes)
-        newcomers = np.flatnonzero((arriving == 0) & (ratios > 1))
-        if len(newcomers) and self.window:
-            newcomers = np.sort(newcomers[np.argsort(ratios[newcomers])[-WITH_HISTORY:]])
-            arriving[newcomers] = self._history(keyframes[newcomers], steps)
+        newcomer = np.argmax(ratios * (arriving == 0))
+        if self.window and not arriving[newcomer] and ratios[newcomer] > PROMISING:
+            arriving[newcomer] = self._history(keyframes[[newcomer]], steps)
 
         masses = (arriving + entering) * ratios
         total = masses.sum() + off_route
@@ -91,16 +91,16 @@ class OnlineDtw:
             path.insert(0, int(before.keyframes[flows.argmax()]))
         return path
 
-    def _history(self, newcomers: Ints, steps: Steps) -> Floats:
-        """Align the last views to the keyframes behind new candidates, which so enter with their past."""
+    def _history(self, newcomer: Ints, steps: Steps) -> float:
+        """Align the last views to the keyframes behind the best new candidate, which so enters with its past."""
         behind = np.arange(-HISTORY_REACH, 1 + HISTORY_REACH * int(steps.offsets[0] < 0))
-        band = np.unique(self._graph.ahead(newcomers, behind))
+        band = np.unique(self._graph.ahead(newcomer, behind))
         band = band[band != NOWHERE]
         masses = np.zeros(len(band))
         for past in list(self.window)[-HISTORY:]:
             arriving = _gathered(*self._advance(band, masses, past.steps), band)
             masses = (arriving + past.entering) * past.evidence(band) / past.total
-        return _gathered(*self._advance(band, masses, steps), newcomers)
+        return float(_gathered(*self._advance(band, masses, steps), newcomer)[0])
 
     def _advance(self, keyframes: Ints, masses: Floats, steps: Steps) -> tuple[Ints, Floats]:
         """Where the masses go, and how much of them. What runs off a route's end or into a gap is left out."""
@@ -117,7 +117,9 @@ def _gathered(targets: Ints, flows: Floats, keyframes: Ints) -> Floats:
     return np.bincount(slots[hits], flows[hits], len(keyframes)).astype(float)
 
 
-def _pruned(column: Column) -> Column:
+def _pruned(last: Slice) -> Column:
+    """In a large map every path starts faint, so none that has gained on a new one is negligible."""
+    column = last.column
     kept = np.argsort(column.masses)[-LIVE:]
-    kept = kept[column.masses[kept] > NEGLIGIBLE]
+    kept = kept[column.masses[kept] > min(NEGLIGIBLE, last.entering)]
     return Column(column.keyframes[kept], column.masses[kept], column.off_route)

@@ -11,13 +11,14 @@ from vpr_ros.tracking.similarity import View
 SLOPE = 1.75
 NEUTRAL = 2.5  # The score that speaks neither for a place nor against it.
 NEUTRAL_SHARE = 0.45  # Of the drive's usual score: where matches are strong, a middling one speaks against.
+# Between two look-alike places, noise must not decide by making one of two fine scores finer.
 MOST_AGAINST, MOST_FOR = -4.0, 7.5
 ALL_NEW = 0.85
 
 
 def novelty(view: View) -> float:
     """From 0 to 1. Neighbouring views are not independent witnesses, so each counts by what is new in it."""
-    return float(min(1.0, max(0.02, (1 - view.familiarity) / ALL_NEW)) ** 1.25)
+    return min(1.0, max(0.01, (1 - view.familiarity) / ALL_NEW))
 
 
 def weigh(view: View, usual_score: float) -> Evidence:

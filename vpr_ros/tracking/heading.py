@@ -17,9 +17,9 @@ def offset(view: View, keyframes: Floats, weights: Floats) -> float:
 
     Positive if the scene lies too far left, so that turning left brings it back.
     """
-    up, across = KINDS["hog"].reach
-    table = weights @ grids.correlations(view.shifts["hog"], keyframes)[0]
-    return (across - peak(table.reshape(2 * up + 1, -1).max(axis=0))) / hog.COLUMNS
+    across = KINDS["hog"].reach[1]
+    level = grids.correlations(view.shifts["hog"][:, : 2 * across + 1], keyframes)[0]
+    return (across - peak(weights @ level)) / hog.COLUMNS
 
 
 def angle(offset: float, focal_length: float) -> float:

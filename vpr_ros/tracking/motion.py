@@ -10,7 +10,7 @@ from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking.dtw import Steps
 
 USUAL_REACH, LONGEST_REACH = 5, 64
-STAY, STAY_GROWTH, FALLOFF = 0.33, 5.4, 0.26
+STAY, STAY_GROWTH, FALLOFF = 0.55, 5.4, 0.26
 PACE_SHARE = 0.45
 PACE_LEARNING = 0.4
 TURN_BACK = 0.2

@@ -92,8 +92,8 @@ class Position:
         return Match(State.LOST, Reason.BLIND)
 
     def is_overdue(self) -> bool:
-        """Whether odometry has gone so far that the view should have changed."""
-        return bool(self._course.spacing and abs(self._odometer.driven or 0) > 3 * self._course.spacing)
+        """Whether odometry has passed so many keyframes that the view should have changed."""
+        return self._at_view is not None and abs((self._reckoned() or 0.0) - self._at_view) > LEASH + 0.5
 
     def _reckoned(self) -> float | None:
         return None if self._at_view is None else self._course.advanced(self._at_view, self._odometer.driven or 0.0)

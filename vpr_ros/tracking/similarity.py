@@ -42,7 +42,7 @@ class View:
                 (grids.similarities(self.shifts[kind], stacks[kind]) - median) / spread
                 for kind, (median, spread) in self._chance.items()
             ]
-            self._scores.update(zip(missing, np.mean(each, axis=0).tolist(), strict=True))
+            self._scores.update(zip(missing, (sum(each[1:], each[0]) / len(each)).tolist(), strict=True))
         return np.array([self._scores[keyframe] for keyframe in wanted])
 
 
@@ -54,20 +54,20 @@ class Conditions:
         self.probes = route_map.grids(evenly(len(route_map), PROBES))
         self._means = {kind: space.mean.copy() for kind, space in route_map.model.spaces.items()}
         self._weight = MAP_MEAN_WEIGHT
-        self.previous: View | None = None
+        self._previous: View | None = None
 
     def peek(self, described: Grids) -> View:
         """A view that leaves no trace."""
         spaces = self._map.model.spaces
         whitened = {kind: spaces[kind].whitened(self._centred(kind, grid)[None])[0] for kind, grid in described.items()}
-        return View(self._map, whitened, self.probes, self.previous)
+        return View(self._map, whitened, self.probes, self._previous)
 
     def remove(self, described: Grids) -> View:
-        self.previous = self.peek(described)
+        self._previous = self.peek(described)
         self._weight = min(self._weight + 1, LONGEST_MEMORY)
         for kind, grid in described.items():
             self._means[kind] += self._centred(kind, grid) / self._weight
-        return self.previous
+        return self._previous
 
     def _centred(self, kind: str, grid: Floats) -> Floats:
         """A cell that is not seen speaks neither for nor against any place."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vpr_ros.arrays import Floats, Ints
+from vpr_ros.descriptors.contract import KINDS
 from vpr_ros.match import Match, Reason, State
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking import evidence
@@ -15,8 +16,9 @@ from vpr_ros.tracking.similarity import View
 
 SAME_PLACE = 4  # Keyframes to either side whose mass counts for the best one.
 LONGEST_STEP = 12
-LOCK, KEEP, GUESS = 0.98, 0.95, 0.3
+LOCK, KEEP, GUESS = 0.96, 0.94, 0.5
 STARTING_VIEWS = 10
+HOPELESS = 0.01  # A mass that is not worth verifying.
 TWINS_FROM, TWIN_SHARE, TWIN_FARTHER = 6.0, 0.75, 16  # In spreads, of the view's own score, and in keyframes.
 MOST_AGREEMENT, MOST_PROGRESS = 0.3, 8.0
 
@@ -29,11 +31,12 @@ class Signs(NamedTuple):
     lasting_agreement: float
     token_agreement: float  # The same for the network's patches, where the map has them.
     progress: float  # Logarithmic: how much new ground the hypothesis has covered.
+    shortfall: float  # Negative where the score drops far below the drive's usual one.
 
 
 # Weights and a bias, fitted by logistic regression. docs/accuracy.md says on what.
-WITH_HOG = Signs(0.39, 16.4, 13.6, 0.0, 1.32), -1.1
-WITH_TOKENS = Signs(0.41, 6.8, 0.0, 10.1, 1.69), -2.2
+WITH_HOG = Signs(0.33, 14.0, 17.1, 0.0, 1.5, 0.8), -2.4
+WITH_TOKENS = Signs(0.37, 5.0, 0.0, 11.3, 1.58, 0.0), -2.4
 
 
 class Verdict:
@@ -50,7 +53,7 @@ class Verdict:
         self._is_tracking = self._has_tracked = self._knows_its_twin = False
 
     def judge(self, view: View, column: Column, steps: Steps) -> Match:
-        best = int(column.keyframes[column.masses.argmax()])
+        best = self._best_of(view, column)
         mass = float(column.masses[self._graph.are_near(best, column.keyframes, SAME_PLACE)].sum())
         step = self._follow(best, mass, steps)
         signs = self._signs(view, best, mass, step, column)
@@ -60,8 +63,10 @@ class Verdict:
 
         # However good a match is, a second one as good halves it.
         rival = float(column.masses[~self._graph.are_near(best, column.keyframes, 2 * SAME_PLACE)].max(initial=0))
-        is_ambiguous = confidence > GUESS and not self._knows_its_twin and self._has_twin(view, best, column)
-        confidence *= 0.5 if is_ambiguous else mass / (mass + rival)
+        has_twin = confidence > GUESS and not self._knows_its_twin and self._has_twin(view, best, column)
+        share = min(0.5 if has_twin else 1, mass / (mass + rival))
+        is_ambiguous = has_twin or (confidence > LOCK and share < KEEP)
+        confidence *= share
         self._is_tracking = confidence > (KEEP if self._is_tracking and step is not None else LOCK)
         self._has_tracked |= self._is_tracking
         self._knows_its_twin |= self._is_tracking
@@ -71,10 +76,18 @@ class Verdict:
         route = self._map.routes[self._graph.routes[best]].name
         return Match(state, reason, best, int(self._map.ref_frames[best]), confidence, route)
 
+    def _best_of(self, view: View, column: Column) -> int:
+        """The likeliest keyframe or, where scores are too high for the DTW to tell apart, its closest neighbour."""
+        best = int(column.keyframes[column.masses.argmax()])
+        around = column.keyframes[self._graph.are_near(best, column.keyframes, 2)]
+        scores = view.scores(around)
+        return int(around[scores.argmax()]) if scores.max() > evidence.NEUTRAL + evidence.MOST_FOR else best
+
     def _follow(self, best: int, mass: float, steps: Steps) -> int | None:
         """The step from the last best keyframe to this one, or None if it is another hypothesis."""
         step = None if self._best is None else self._graph.steps_between(self._best, best)
-        if step is None or not min(-2, steps.offsets[0]) <= step <= max(LONGEST_STEP, steps.offsets[-1]):
+        reach = range(min(-2, steps.offsets[0]), max(LONGEST_STEP, steps.offsets[-1]) + 1)
+        if step not in reach:
             step, self._lasting_agreement, self._progress = None, 0.0, 0.0
         # Of two look-alike stretches, the right one is known by having come in tracking, or by being told.
         self._knows_its_twin &= step is not None and mass > 0.5
@@ -89,15 +102,18 @@ class Verdict:
         self.usual_score += 0.1 * (min(float(scores.max()), 9) * (mass > 0.9) - self.usual_score)
         closest, model = self._map.grids(around[[scores.argmax()]]), self._map.model
         self.cells, novelty = closest["hog"][0], evidence.novelty(view)
-        agreement = min(model.agreement("hog", view.grids["hog"], self.cells), MOST_AGREEMENT)
+        verified = [kind for kind in closest if KINDS[kind].patch and mass > HOPELESS]
+        agreements = {kind: model.agreement(kind, view.grids[kind], closest[kind][0]) for kind in verified}
+        agreement = min(agreements.get("hog", 0.0), MOST_AGREEMENT)
         self._lasting_agreement += 0.6 * novelty * (agreement - self._lasting_agreement)
         self._progress += novelty if step else 0
         return Signs(
             odds=np.log((mass + 1e-4) / (1 - mass + 1e-4)),
             agreement=agreement,
             lasting_agreement=self._lasting_agreement,
-            token_agreement=model.agreement("dino", view.grids["dino"], closest["dino"][0]) if "dino" in closest else 0,
+            token_agreement=agreements.get("dino", 0.0),
             progress=np.log1p(min(self._progress, MOST_PROGRESS)),
+            shortfall=min(0.0, float(scores.max()) - 0.6 * self.usual_score),
         )
 
     def _has_twin(self, view: View, best: int, column: Column) -> bool:
