@@ -1,15 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint lock
+OLDEST_PYTHON ?= python3.10
+NEWEST_PYTHON ?= python3.13
+UV_PIP := $(BIN)/uv pip install --quiet
+
+.PHONY: setup demo test lint lock matrix
 
 setup: .venv/ready
 
 .venv/ready: requirements/dev.txt setup.py
 	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet uv
-	$(BIN)/uv pip install --quiet --python .venv --requirement requirements/dev.txt
-	$(BIN)/uv pip install --quiet --python .venv --no-deps --editable .
+	$(UV_PIP) --python .venv --requirement requirements/dev.txt
+	$(UV_PIP) --python .venv --no-deps --editable .
 	touch $@
 
 demo: setup
@@ -23,6 +27,18 @@ lint: setup
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The whole suite on Jazzy, the nodes on Kilted, and the core on the oldest and the newest libraries.
+matrix: test
+	$(call test-with,kilted,$(PYTHON),test/*node*.py)
+	$(call test-with,oldest,$(OLDEST_PYTHON),)
+	$(call test-with,newest,$(NEWEST_PYTHON),)
+
+define test-with
+$(BIN)/uv venv --quiet --clear --python $(2) .venv-$(1)
+$(UV_PIP) --python .venv-$(1) --editable '.[test]' pytest-xdist --requirement requirements/$(1).in
+.venv-$(1)/bin/pytest --numprocesses 2 $(3)
+endef
 
 lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.10 --no-annotate --all-extras \

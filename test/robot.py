@@ -114,12 +114,12 @@ class Robot:
         answers, reports = [], self.heard["vpr_localization/match"]
         for shot in shots:
             message, known = image_message(shot, camera.msg_type is CompressedImage), len(reports)
-            before(shot)
 
             def answer(stamp=message.header.stamp, known=known):
                 return next((each for each in reports[known:] if each.header.stamp == stamp), None)
 
             for _ in range(10):  # Best effort may lose it.
+                before(shot)
                 camera.publish(message)
                 if self.wait(2.0, answer):
                     break

@@ -40,9 +40,7 @@ def node_actions(mode: str, groups: Sequence[type[Settings]], use_sim_time: str 
             if given[each.name]
         }
         if given["image"]:
-            values["cameras"] = ParameterValue(
-                [[topic.strip()] for topic in given["image"].split(",")], value_type=list[str]
-            )
+            values["cameras"] = [topic.strip() for topic in given["image"].split(",")]
         common = {"namespace": given["namespace"], "remappings": OWN_TF, "output": "screen"}
         params_file = Path(given["params_file"]).expanduser()
         if not params_file.is_file():  # launch_ros would only warn, and run with the defaults.

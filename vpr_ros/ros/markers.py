@@ -49,7 +49,7 @@ class Pen:
     def label(self, name: str, number: int, position: Floats, colour: Colour, text: str, above: float) -> Marker:
         marker = self._marker(name, number, Marker.TEXT_VIEW_FACING, colour, 1.0)
         marker.pose.position = conversions.point(position + self.unit * np.array([0, above, 1]))
-        marker.scale.x = marker.scale.y = 0.0
+        marker.scale.x, marker.scale.y = self.unit / 3, 0.0  # RViz takes x for the width of a space.
         marker.text = text
         return marker
 

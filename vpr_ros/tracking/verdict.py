@@ -36,7 +36,7 @@ class Signs(NamedTuple):
 
 # Weights and a bias, fitted by logistic regression. docs/accuracy.md says on what.
 WITH_HOG = Signs(0.33, 14.0, 17.1, 0.0, 1.5, 0.8), -2.4
-WITH_TOKENS = Signs(0.37, 5.0, 0.0, 11.3, 1.58, 0.0), -2.4
+WITH_TOKENS = Signs(0.37, 5.0, 0.0, 11.3, 1.58, 0.0), -2.9
 
 
 class Verdict:
