@@ -146,7 +146,7 @@ def test_a_late_rviz_gets_the_route_the_robot_and_the_pictures(robot, map_path, 
     assert drawn["position"].pose.position.x == pytest.approx(drawn["waypoints"].pose.position.x, abs=0.5)
     assert drawn["position"].pose.position.x == pytest.approx(town.lesson[100].pose.x if has_poses else 10, abs=1.5)
     assert drawn["position"].color.g > drawn["position"].color.r
-    seen, matched = np.split(messages.decode(comparisons[-1])[:240].astype(int), 2, axis=1)
+    seen, matched = np.split(messages.decode(comparisons[-1])[:192].astype(int), 2, axis=1)
     assert np.abs(seen - matched).mean() < 15
     assert (messages.decode(windows[-1])[..., 1] > 200).any()
 

@@ -16,8 +16,8 @@ from vpr_ros.tracking.dtw import WINDOW, OnlineDtw
 
 STATE_COLOURS = {State.TRACKING: (75, 215, 50), State.SEARCHING: (25, 180, 255), State.LOST: (50, 65, 240)}
 WHITE, DARK = (255, 255, 255), 30
-WIDTH, CAPTION = 320, 24
-BEHIND, AHEAD, CELL = 40, 8, (20, 5)
+WIDTH, CAPTION = 256, 24
+BEHIND, AHEAD, CELL = 40, 8, (16, 4)
 SHOWN_EVIDENCE = 6.0  # Logarithmic, for and against.
 
 
@@ -46,7 +46,7 @@ def cost_window(route_map: RouteMap, dtw: OnlineDtw, state: State) -> Image:
         keyframes = band[band != NOWHERE]
         for column, past in enumerate(dtw.window, start=WINDOW - len(dtw.window)):
             evidence[band != NOWHERE, column] = np.log(past.evidence(keyframes))
-        caption = f"last {len(dtw.window)} views, keyframes {keyframes[-1]} (below) to {keyframes[0]}"
+        caption = f"{len(dtw.window)} views, keyframes {keyframes[-1]} to {keyframes[0]}"
     levels = np.interp(np.nan_to_num(evidence), (-SHOWN_EVIDENCE, SHOWN_EVIDENCE), (0, 255)).astype(np.uint8)
     colours = cv2.applyColorMap(levels, cv2.COLORMAP_BONE)
     colours[np.isnan(evidence)] = 0

@@ -71,11 +71,20 @@ def of_routes(pen: Pen, route_map: RouteMap, layout: Layout) -> Iterator[Marker]
         yield pen.label("waypoint names", number, layout.of(keyframe), WAYPOINT, name, above=-1.5)
 
 
-def of_robot(pen: Pen, match: Match, position: Floats) -> Iterator[Marker]:
+def of_robot(pen: Pen, layout: Layout, match: Match, position: Floats | None) -> Iterator[Marker]:
+    """Before the first guess there is only the label, at the start of the route."""
     yield pen.clear()
     colour, words = STATE_COLOURS[match.state], (f"{match.state}", f"{match.reason}", f"{match.confidence:.0%}")
-    yield pen.ball("position", 0, position, colour, 1.4)
-    yield pen.label("state", 0, position, colour, "\n".join(filter(None, words)), above=3.0)
+    if position is not None:
+        yield pen.ball("position", 0, position, colour, 1.4)
+    yield pen.label(
+        "state",
+        0,
+        layout.positions[0] if position is None else position,
+        colour,
+        "\n".join(filter(None, words)),
+        above=3.0,
+    )
 
 
 def of_rivals(pen: Pen, route_map: RouteMap, layout: Layout, match: Match, column: Column) -> Iterator[Marker]:

@@ -10,7 +10,6 @@ from vpr_ros.tracking.similarity import View
 
 SLOPE = 1.75
 NEUTRAL = 2.5  # The score that speaks neither for a place nor against it.
-NEUTRAL_SHARE = 0.45  # Of the drive's usual score: where matches are strong, a middling one speaks against.
 # Between two look-alike places, noise must not decide by making one of two fine scores finer.
 MOST_AGAINST, MOST_FOR = -4.0, 7.5
 ALL_NEW = 0.85
@@ -21,11 +20,11 @@ def novelty(view: View) -> float:
     return min(1.0, max(0.01, (1 - view.familiarity) / ALL_NEW))
 
 
-def weigh(view: View, usual_score: float) -> Evidence:
-    neutral, weight = max(NEUTRAL, NEUTRAL_SHARE * usual_score), novelty(view)
+def weigh(view: View) -> Evidence:
+    weight = novelty(view)
 
     def ratios(keyframes: Ints) -> Floats:
-        excess = np.clip(view.scores(keyframes) - neutral, MOST_AGAINST, MOST_FOR)
+        excess = np.clip(view.scores(keyframes) - NEUTRAL, MOST_AGAINST, MOST_FOR)
         # A chance likeness lasts for several views and must not add up. A mismatch needs less repeating.
         return np.asarray(np.exp(SLOPE * excess * np.where(excess > 0, weight, weight**0.5)))
 

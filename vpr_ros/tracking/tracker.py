@@ -33,7 +33,7 @@ class Tracker:
         view = self.conditions.remove(grids)
         steps = self._motion.steps(view.familiarity, unseen, driven)
         candidates = self._search.candidates(view) if self._is_worth_searching(view, steps) else NO_KEYFRAMES
-        column = self.dtw.extend(steps, evidence.weigh(view, self._verdict.usual_score), candidates)
+        column = self.dtw.extend(steps, evidence.weigh(view), candidates)
         self.match = self._verdict.judge(view, column, steps)
         if self._verdict.step is not None:
             self._motion.learn(self._verdict.step, elapsed)
