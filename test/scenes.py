@@ -29,6 +29,7 @@ class Town:
 
     def shot(self, stamp, along, left=0.0, yaw=0.0, night=False):
         spot = self.street.spot(along, left)
+        self.world.noise = np.random.default_rng(round(1000 * (stamp + 7 * along)))  # Whichever test ran before.
         spot = spot._replace(yaw=spot.yaw + yaw)
         return Shot(stamp, self.world.render(spot, night), float(along), Pose.planar(*spot))
 

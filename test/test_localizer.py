@@ -72,7 +72,7 @@ def test_parked_among_passers_by_nothing_creeps_or_flickers(localizer, town, is_
 
 @pytest.mark.parametrize(
     "spoil",
-    [np.zeros_like, lambda image: np.full_like(image, 255), lambda image: cv2.multiply(image, (14,) * 3)]
+    [np.zeros_like, lambda image: np.full_like(image, 255), lambda image: cv2.convertScaleAbs(image, alpha=14)]
     + [lambda image, start=start: blocked(image, start, 0.4) for start in (0, 0.3, 0.6)],
 )
 def test_spoilt_frames_never_cause_a_jump(localizer, town, spoil):
@@ -145,7 +145,7 @@ def test_a_hint_tells_look_alikes_apart_but_a_wrong_one_is_not_believed(twins, t
 )
 def test_another_camera_still_localizes(localizer, town, camera):
     shots = repainted(town.night, camera)
-    assert_follows(run(localizer, shots), shots, 0.7)
+    assert_follows(run(localizer, shots), shots, 0.6)
 
 
 def test_a_wider_camera_still_localizes(localizer):

@@ -80,8 +80,11 @@ def test_coasting_ends_when_it_cannot_be_trusted(route_map, town, fault):
 
 def test_spinning_wheels_do_not_carry_the_position_away(route_map, town):
     stuck = [town.shot(shot.stamp, 10.0)._replace(pose=shot.pose) for shot in town.lesson[50:120]]
-    shots = [*town.lesson[:50], *stuck]
-    assert_follows(run(Localizer(route_map), shots, odometry=True), shots, 0.6)
+    free = [town.shot(shot.stamp, shot.along - 14)._replace(pose=shot.pose) for shot in town.lesson[120:150]]
+    shots = [*town.lesson[:50], *stuck, *free]
+    matches = run(Localizer(route_map), shots, odometry=True)
+    assert_follows(matches, shots, 0.5)
+    assert (matches[119].state, matches[-1].state) == (State.LOST, State.TRACKING)
 
 
 def test_a_waypoint_and_the_end_are_announced_once_on_each_lap(route_map, town):

@@ -62,14 +62,10 @@ class Localizer:
 
     def _is_new(self, glance: Glance) -> bool:
         change = self._gate.compare(glance.cells)
-        if change is Change.NEW:
-            return True
-        if self._position.is_overdue():
-            self._odometer.driven = None  # The wheels spin, so this view goes by sight alone.
-            return True
-        return change is Change.PASSING and not self.tracker.still_fits(
-            glance.as_seen({"hog": self._gate.calm_part(glance.cells)})
-        )
+        if change is Change.PASSING:
+            calm = glance.as_seen({"hog": self._gate.calm_part(glance.cells)})
+            return self._position.is_overdue() or not self.tracker.still_fits(calm)
+        return change is Change.NEW
 
     def _locate(self, glance: Glance) -> None:
         now, grids = self._clock.now, glance.as_seen(self._describer.describe(glance))

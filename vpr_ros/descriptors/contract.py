@@ -30,5 +30,6 @@ KINDS = {
     "dino": Kind((1, 4), 0.014, patch=2, usual_agreement=0.35, decorrelation=0.3),
     "onnx": Kind((0, 0), 0.1),
 }
-# The kinds whose similarities each choice averages. Every map also holds hog, for verification.
-PRESETS = {"hog": ("hog",), "dino": ("dino",), "fused": ("hog", "dino"), "onnx": ("onnx",)}
+# The kinds whose scores each choice adds up, and their weights. Every map also holds hog, for verification.
+# A network alone is turned down: it rates places of one sort highly, and no second opinion dilutes that.
+PRESETS = {"hog": {"hog": 1.0}, "dino": {"dino": 0.7}, "fused": {"hog": 0.5, "dino": 0.5}, "onnx": {"onnx": 1.0}}

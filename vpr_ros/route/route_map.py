@@ -76,7 +76,7 @@ class RouteMap:
             self.model.above_chance(kind, similarities(shifted(stacks[kind][0], KINDS[kind].reach), stacks[kind][1:]))
             for kind in self.kinds
         ]
-        return np.asarray(np.mean(each, axis=0))
+        return np.asarray(np.dot(list(self.kinds.values()), each))
 
     def pictures(self, keyframe: int) -> list[Image]:
         return self._file.pictures(keyframe)

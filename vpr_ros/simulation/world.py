@@ -36,7 +36,7 @@ class World:
         self._colours, self._glows = _atlas(colours), _atlas(glows)
         self._ground = textures.ground(rng)
         self._grain = rng.normal(0, 2, (size[1] + 64, size[0] + 64, 3)).astype(np.float32)
-        self._rng = rng
+        self.noise = rng
 
         self.focal_length = size[0] / 2 / float(np.tan(field_of_view / 2))
         # For each column and row, the metres to the left and down per metre ahead.
@@ -62,7 +62,7 @@ class World:
         if night:
             headlight = cv2.cvtColor(0.1 + 0.45 / (1 + (depth / 5) ** 2), cv2.COLOR_GRAY2BGR)
             image = cv2.max(cv2.multiply(image, headlight, dtype=cv2.CV_8U), glow)
-        row, column = self._rng.integers(0, 64, 2)
+        row, column = self.noise.integers(0, 64, 2)
         grain = self._grain[row : row + image.shape[0], column : column + image.shape[1]]
         return cv2.add(cv2.GaussianBlur(image, (3, 3), 0), grain, dtype=cv2.CV_8U)
 

@@ -51,8 +51,14 @@ class Position:
         weights = np.maximum(1 - np.abs(np.arange(len(around)) - between), 0)
         self._heading = heading.offset(view, self._map.grids(around)["hog"], weights)
 
-    def follow(self, match: Match, width: float = 1.0, focal_length: float | None = None) -> Match:
+    def follow(self, match: Match, width: float, focal_length: float | None) -> Match:
         """The last view's match, with where the robot is now. A view is `width` of the camera's images wide."""
+        if self.is_overdue():  # The wheels spin or the image is stuck, and nothing says which.
+            self.place = None
+            return Match(State.LOST, Reason.UNVERIFIED)
+        return self._placed(match, width, focal_length)
+
+    def _placed(self, match: Match, width: float = 1.0, focal_length: float | None = None) -> Match:
         self.place = self._reckoned()
         if self.place is None:
             return match
@@ -81,7 +87,7 @@ class Position:
             if used <= 1 and math.hypot(astray.x, astray.y) < COAST_ASIDE and abs(astray.yaw) < COAST_TURN:
                 index = int(self._map.graph.order[round(place)])
                 return replace(
-                    self.follow(match),
+                    self._placed(match),
                     reason=Reason.COASTING,
                     index=index,
                     ref_frame=int(self._map.ref_frames[index]),

@@ -39,10 +39,10 @@ class View:
         if missing := [keyframe for keyframe in wanted if keyframe not in self._scores]:
             stacks = self._map.grids(np.array(missing))
             each = [
-                (grids.similarities(self.shifts[kind], stacks[kind]) - median) / spread
+                (grids.similarities(self.shifts[kind], stacks[kind]) - median) * (self._map.kinds[kind] / spread)
                 for kind, (median, spread) in self._chance.items()
             ]
-            self._scores.update(zip(missing, (sum(each[1:], each[0]) / len(each)).tolist(), strict=True))
+            self._scores.update(zip(missing, sum(each[1:], each[0]).tolist(), strict=True))
         return np.array([self._scores[keyframe] for keyframe in wanted])
 
 
