@@ -8,6 +8,7 @@ The simulator publishes the camera, and the pilot sees only what localization_no
 """
 
 import math
+from contextlib import suppress
 
 import rclpy
 from cv_bridge import CvBridge
@@ -54,6 +55,7 @@ def main():
         camera.publish(image)
 
     pilot.create_timer(STEP, simulate)
+    pilot.get_logger().info("Standing until vpr_localization is tracking")
     while not pilot.has_arrived:
         rclpy.spin_once(pilot)
     along, aside = town.street.nearest(robot.x, robot.y)
@@ -62,4 +64,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with suppress(KeyboardInterrupt):
+        main()

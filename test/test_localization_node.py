@@ -170,6 +170,7 @@ def test_parameters_are_described_and_checked_and_the_map_can_be_swapped(robot, 
         ("coast_distance", -1.0, "range"),
         ("timeout", "soon", "type"),
         ("odometry", "wheels", "deactivate"),
+        ("map", "~typo.vprmap", "No such file"),
         ("map", __file__, "not a vpr_ros map"),
     ]:
         result = robot.set(NODE, name, value)

@@ -200,6 +200,7 @@ def test_zero_and_repeated_stamps_work(localizer, town, stamp):
         (np.zeros((8, 8, 2), np.uint8), 0, "shape"),
         (np.zeros((8, 8), np.float32), 0, "float32"),
         (np.broadcast_to(np.uint8(0), (20_000, 20_000)), 0, "limit"),
+        (np.zeros((1, 307_200), np.uint8), 0, "limit"),
         ([np.zeros((8, 8), np.uint8)] * 2, 0, "1 camera"),
         (np.zeros((8, 8), np.uint8), float("nan"), "stamp"),
     ],

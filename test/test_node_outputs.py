@@ -2,6 +2,9 @@
 
 import math
 import re
+import shutil
+import signal
+import sqlite3
 import sys
 from pathlib import Path
 
@@ -12,7 +15,7 @@ pytest.importorskip("rclpy")
 from geometry_msgs.msg import PoseWithCovarianceStamped, Transform, TransformStamped, Vector3
 from nav_msgs.msg import Odometry
 from nav_msgs.msg import Path as PathMessage
-from robot import header, odometry_message
+from robot import header, image_message, odometry_message
 from scenes import repainted, restamped
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Float32, String
@@ -176,3 +179,25 @@ def test_the_demo(robot, tmp_path):
     assert demo.popen.wait(180) == 0, demo.said
     assert int(re.search(r"on (\d+)% .*; 0 false locks", demo.said).group(1)) >= 85
     assert (tmp_path / "a: demo" / "demo.png").stat().st_size > 50_000
+
+
+def test_odometry_that_has_piled_up_is_read_before_the_image(robot, map_path, town):
+    node = robot.localizer(map_path, timeout=30)
+    camera, wheels = robot.publisher("image"), robot.publisher("odom", Odometry)
+    robot.show(camera, town.lesson[:15], before=lambda shot: wheels.publish(odometry_message(shot)))
+    node.popen.send_signal(signal.SIGSTOP)
+    for shot in town.lesson[15:26]:
+        wheels.publish(odometry_message(shot))
+    camera.publish(image_message(town.lesson[25]._replace(image=np.zeros((24, 32, 3), np.uint8))))
+    node.popen.send_signal(signal.SIGCONT)
+    robot.until(lambda: robot.rows[-1]["reason"])
+    assert (robot.rows[-1]["reason"], float(robot.rows[-1]["distance"] or 0)) == ("coasting", pytest.approx(5, abs=0.4))
+
+
+def test_a_damaged_picture_in_the_map_does_not_stop_it(robot, map_path, town, tmp_path):
+    with sqlite3.connect(path := shutil.copy(map_path, tmp_path)) as db:
+        db.execute("UPDATE pictures SET jpeg = x'00'")
+    node = robot.localizer(path)
+    robot.listen(f"{NODE}/comparison", Image)
+    assert robot.show(robot.publisher("image"), town.lesson[:5])[-1]["state"] == "tracking"
+    assert "Cannot draw" in node.said

@@ -32,7 +32,7 @@ def test_every_usual_form_gives_the_same_pose(tmp_path, text):
 
 
 def test_gps_rows_come_in_order_of_time(tmp_path):
-    readings = read(tmp_path, "Lon,Lat,Timestamp\n7.1,45.1,2\n7,45,1\n")
+    readings = read(tmp_path, "Lon,Lat,Timestamp\n7.1,45.1,2\n7,45,1\n0,0,0\n")
     assert [each.frame.datum for each in readings] == [Fix(45, 7), Fix(45.1, 7.1)]
 
 

@@ -6,10 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scenes import run
 
-from vpr_ros import Fix, Mapper, MapperSettings, Pose, PoseError, PoseFrame, Reading, RouteMap
+from vpr_ros import Fix, Localizer, Mapper, MapperSettings, Pose, PoseError, PoseFrame, Reading, RouteMap
 from vpr_ros.poses.track import Track
 from vpr_ros.poses.transforms import Chain
+from vpr_ros.sources.pose_source import with_poses
+from vpr_ros.sources.source import Frame
 
 POSES = st.integers(0, 2**32 - 1).map(lambda seed: Pose(*np.random.default_rng(seed).normal(size=7)).normalized())
 
@@ -77,7 +80,8 @@ def test_when_poses_stop_the_keyframes_go_on_without(town, tmp_path):
     route_map = RouteMap.open(tmp_path / "a.vprmap")
     assert route_map.ref_frames[-1] >= 97
     assert route_map.course.pose_at(5)
-    assert route_map.course.pose_at(len(route_map) - 1) is None
+    match = run(Localizer(route_map), town.lesson[80:90])[-1]
+    assert (match.is_tracking, match.pose, match.distance) == (True, None, None)
 
 
 def test_gps_routes_share_the_first_datum_and_face_the_way_they_go(town, tmp_path):
@@ -111,3 +115,24 @@ def test_poses_in_another_frame_or_not_finite_are_refused(town, tmp_path):
         Reading(0.0, Pose(x=math.nan))
     with pytest.raises(PoseError, match="Earth"):
         Reading.gps(0.0, Fix(123, 45))
+
+
+def test_odometry_that_ran_on_during_a_pause_is_left_as_it_is(town, tmp_path):
+    town.record(tmp_path / "a.vprmap", town.lesson[:100], PoseFrame("odom"))
+    town.record(tmp_path / "a.vprmap", town.lesson[120:], PoseFrame("odom"), append=True)
+    assert RouteMap.open(tmp_path / "a.vprmap").course.distances[-1] == pytest.approx(39.7, abs=0.3)
+
+
+@pytest.mark.parametrize("glitch_in", ["image", "pose"])
+def test_one_stamp_from_the_future_spoils_no_other_pose(town, tmp_path, glitch_in):
+    def stamp(of, at):
+        return town.lesson[at].stamp + 1e6 * (of == glitch_in and at in (20, 41))
+
+    frames = [Frame(at, stamp("image", at), (town.lesson[at].image,)) for at in range(80)]
+    readings = [Reading(stamp("pose", at), town.lesson[at].pose, spread=np.float32(0.1)) for at in range(80)]
+    with Mapper(tmp_path / "a.vprmap") as mapper:
+        for frame in with_poses(frames, readings, mapper.add_pose):
+            mapper.add(frame.images, frame.stamp)
+    route_map = RouteMap.open(tmp_path / "a.vprmap")
+    assert np.isnan(route_map.course.spreads).sum() <= 2
+    assert route_map.course.distances == pytest.approx(0.2 * route_map.ref_frames, abs=0.3)

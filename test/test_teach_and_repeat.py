@@ -114,3 +114,33 @@ def test_routes_are_named_and_a_continued_one_is_followed_in_one_go(town, tmp_pa
     assert [route_map.course.frame_id(route, "map") for route in (0, 1)] == ["map", "map_route_1"]
     last_of_main = route_map.graph.order[route_map.graph.span(0).stop - 1]
     assert route_map.graph.ahead(np.array([last_of_main]), np.arange(1, 4)).tolist() == [[-1, -1, -1]]
+
+
+def test_a_new_lap_does_not_pass_a_waypoint_on_its_way_back(town, tmp_path):
+    route_map = RouteMap.open(town.record(tmp_path / "a.vprmap", town.lesson, waypoints={14: "dock"}))
+    shots = restamped(town.lesson[:80] * 2)
+    pairs = zip(run(Localizer(route_map), shots), shots, strict=True)
+    assert [shot.along for m, shot in pairs if m.waypoints] == pytest.approx([2.8, 2.8], abs=0.5)
+
+
+@pytest.mark.parametrize("night", [False, True])
+@pytest.mark.parametrize("odometry", [False, True])
+def test_beyond_the_end_it_is_soon_lost_and_says_how_unsure_it_is(route_map, town, night, odometry):
+    shots = town.drive(np.arange(30, LENGTH + 12, 0.15), night=night)
+    pairs = zip(run(Localizer(route_map), shots, odometry), shots, strict=True)
+    beyond = [(shot.along - m.distance, m.spread.along) for m, shot in pairs if m.is_tracking and shot.along > LENGTH]
+    assert all(error < min(2.5, 2 * spread) for error, spread in beyond), beyond
+
+
+def test_a_blind_turn_shows_in_the_pose(route_map, town):
+    last = town.lesson[49]
+    turning = [last._replace(image=last.image * 0, pose=last.pose @ Pose.planar(0, 0, at / 10)) for at in range(5)]
+    match = run(Localizer(route_map), restamped([*town.lesson[:50], *turning]), odometry=True)[-1]
+    assert (match.reason, match.pose.yaw) == (Reason.COASTING, pytest.approx(turning[-1].pose.yaw, abs=0.02))
+
+
+def test_when_the_wheels_stop_spinning_the_lock_returns(route_map, town):
+    poses = [shot.pose for shot in town.lesson[50:65]] + [town.lesson[64].pose] * 3
+    shots = restamped([*town.lesson[:50], *(town.lesson[49]._replace(pose=pose) for pose in poses)])
+    matches = run(Localizer(route_map), shots, odometry=True)
+    assert (matches[-4].state, matches[-1].distance) == (State.LOST, pytest.approx(9.8, abs=0.5))

@@ -11,7 +11,7 @@ import numpy as np
 from vpr_ros.arrays import Image
 from vpr_ros.errors import BadFrameError
 
-MOST_PIXELS = 100_000_000
+MOST_PIXELS, ODDEST_SHAPE = 100_000_000, 50
 
 
 def checked(image: object) -> Image:
@@ -22,6 +22,8 @@ def checked(image: object) -> Image:
         raise BadFrameError(f"an image must be BGR or grey, not of shape {image.shape}")
     if image.shape[0] * image.shape[1] > MOST_PIXELS:
         raise BadFrameError(f"{image.shape[1]}x{image.shape[0]} is beyond the limit of {MOST_PIXELS:,} pixels")
+    if max(image.shape[:2]) > ODDEST_SHAPE * min(image.shape[:2]):
+        raise BadFrameError(f"{image.shape[1]}x{image.shape[0]} is beyond the limit of {ODDEST_SHAPE} to 1 in shape")
     if image.dtype.kind != "u" or image.itemsize > 2:
         raise BadFrameError(f"pixels must be 8- or 16-bit unsigned integers, not {image.dtype}")
     if image.ndim == 3:

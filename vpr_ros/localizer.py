@@ -10,6 +10,7 @@ from vpr_ros import images
 from vpr_ros.arrays import Image
 from vpr_ros.descriptors.change import Change, ChangeGate, liveliness_of
 from vpr_ros.descriptors.describer import Describer, Glance
+from vpr_ros.errors import VprError
 from vpr_ros.match import Match
 from vpr_ros.poses.reading import Reading
 from vpr_ros.route.route_map import RouteMap
@@ -35,10 +36,13 @@ class Localizer:
 
     def reset(self, near: Sequence[int] = ()) -> None:
         """Forget the drive so far and search the whole map again, first `near` some keyframes if any are given."""
+        if not all(0 <= keyframe < len(self.map) for keyframe in near):
+            raise VprError(f"the map has the keyframes 0 to {len(self.map) - 1}, not all of {list(near)}")
         self.tracker = Tracker(self.map, self.settings.allow_reverse, np.unique(np.array(near, np.intp)))
         self._gate = ChangeGate(liveliness_of(self.tracker.conditions.probes["hog"]))
         self._position = Position(self.map, self._odometer, self.settings.coast_distance)
         self._odometer.driven = None
+        self._arrivals.forget_place()
         self._last_seen = self._last_view = self._clock.now
 
     def add_odometry(self, reading: Reading) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 
 import cv2
 
@@ -15,6 +14,7 @@ from vpr_ros.arrays import Image
 from vpr_ros.descriptors.change import Change, ChangeGate
 from vpr_ros.descriptors.describer import Describer, Recipe
 from vpr_ros.errors import MapError
+from vpr_ros.paths import expanded
 from vpr_ros.poses.reading import Reading
 from vpr_ros.route.file import Header
 from vpr_ros.route.recording import Recording
@@ -29,7 +29,7 @@ class Mapper:
 
     def __init__(self, path: str | PathLike[str], settings: MapperSettings | None = None) -> None:
         self.settings = settings = settings or MapperSettings()
-        self._writer = MapWriter(Path(path).expanduser().resolve(), settings.overwrite, settings.append)
+        self._writer = MapWriter(expanded(path).resolve(), settings.overwrite, settings.append)
         with ExitStack() as on_failure:
             on_failure.callback(self._writer.close, derive=False)
             self.recording = Recording(self._writer, settings.route)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from vpr_ros.cli import console, options
 from vpr_ros.errors import VprError
+from vpr_ros.paths import expanded
 
 FORMATS = (".png", ".jpg", ".svg", ".pdf")
 
@@ -19,7 +20,7 @@ FORMATS = (".png", ".jpg", ".svg", ".pdf")
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_map(parser)
     parser.add_argument(
-        "-o", "--output", metavar="PICTURE", type=options.path, help="By default NAME.check.png, in this folder."
+        "-o", "--output", metavar="PICTURE", type=expanded, help="By default NAME.check.png, in this folder."
     )
 
 
@@ -37,8 +38,10 @@ def run(arguments: argparse.Namespace) -> None:
     stretches = weakness.weak_stretches(route_map, survey)
 
     console.say(f"{arguments.map}: {len(route_map)} keyframes, {len(stretches) or 'no'} weak stretch(es)")
-    for kind, first, last, note in stretches:
+    for kind, first, last, note, _ in stretches:
         console.say(f"  {kind:12} keyframes {f'{first}-{last}':12} {note}")
+    if not route_map.is_continuous:
+        console.note("vpr: warning: most neighbouring keyframes have little in common, so gaps cannot be told")
     if not route_map.pictures(0):
         console.note("vpr: warning: the map has no pictures, so dark and featureless stretches were not looked for")
     charts.check_chart(route_map, survey, stretches).savefig(output)

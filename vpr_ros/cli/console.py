@@ -41,7 +41,8 @@ def progress(items: Iterable[Item], doing: str, total: int | None) -> Iterable[I
 class Tally:
     """Counts frames, and reports the bad ones."""
 
-    def __init__(self) -> None:
+    def __init__(self, expected: int | None) -> None:
+        self._expected = expected or 0
         self.frames = self.bad = 0
         self._last_problem = ""
 
@@ -57,4 +58,6 @@ class Tally:
         """Raises if there was nothing to work on."""
         if self.bad == self.frames:
             raise SourceError(f"none of the {self.frames} frames could be read: {self._last_problem}")
+        if self.frames < 0.95 * self._expected - 1:  # A video's own count is only an estimate.
+            note(f"vpr: warning: the recording ends after {self.frames} of its {self._expected} frames")
         return f"{self.frames} frames" + (f" ({self.bad} bad)" if self.bad else "")

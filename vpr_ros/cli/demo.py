@@ -11,14 +11,15 @@ import argparse
 import math
 from pathlib import Path
 
-from vpr_ros.cli import console, options
+from vpr_ros.cli import console
+from vpr_ros.paths import expanded
 
 RIGHT_WITHIN, FALSE_BEYOND = 1.0, 3.0  # Metres.
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "-o", "--output", metavar="FOLDER", type=options.path, default=Path("vpr_demo"), help="Default: vpr_demo."
+        "-o", "--output", metavar="FOLDER", type=expanded, default=Path("vpr_demo"), help="Default: vpr_demo."
     )
     parser.add_argument("--seed", type=int, default=0, choices=range(1000), metavar="0..999", help="Another town.")
 

@@ -16,6 +16,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    import numpy as np
+
     from vpr_ros import RouteMap
 
     route_map = RouteMap.open(arguments.map)
@@ -33,6 +35,8 @@ def run(arguments: argparse.Namespace) -> None:
         keyframes = graph.order[graph.span(number)]
         length = route_map.course.distance_at(graph.span(number).stop - 1)
         poses = f"{length or 0:.1f} m, poses in {route.frame}" if route.frame else "no poses"
+        missing = int(np.isnan(route_map.course.spreads[graph.span(number)]).sum())
+        poses += f"; {missing} keyframes have none, so the length is a guess" if route.frame and missing else ""
         console.say(
             f"{'route:':12}{route.name}: {len(keyframes)} keyframes ({keyframes[0]} to {keyframes[-1]}), {poses}"
         )

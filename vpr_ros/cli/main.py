@@ -6,6 +6,7 @@ import argparse
 import signal
 import sys
 from collections.abc import Sequence
+from importlib.metadata import version
 from typing import NoReturn
 
 from vpr_ros import process
@@ -28,6 +29,7 @@ def parser() -> argparse.ArgumentParser:
     as_typed = argparse.RawDescriptionHelpFormatter
     about = "Record a route with one camera, then know where on it the robot is."
     whole = _Parser(prog="vpr", description=about, epilog=EXAMPLES, formatter_class=as_typed)
+    whole.add_argument("--version", action="version", version=version("vpr_ros"))
     verbs = whole.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for verb in VERBS:
         summary, _, examples = (verb.__doc__ or "").partition("\n\n")

@@ -13,13 +13,14 @@ import argparse
 from contextlib import closing
 
 from vpr_ros.cli import console, options
-from vpr_ros.errors import MapError
+from vpr_ros.errors import MapError, SourceError
+from vpr_ros.paths import expanded
 from vpr_ros.settings import MapperSettings, SourceSettings, TfSettings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_source(parser, ", or a map to describe anew")
-    parser.add_argument("-o", "--output", metavar="MAP", type=options.path, required=True, help="The map to write.")
+    parser.add_argument("-o", "--output", metavar="MAP", type=expanded, required=True, help="The map to write.")
     parser.add_argument("--poses", help="Where poses come from: a topic of the bag, tf, or a TUM or CSV file.")
     parser.add_argument("--pose-frame", default="", help="The fixed frame that a pose file is in, if routes share one.")
     options.add_settings(parser, MapperSettings, SourceSettings, TfSettings, without=["odom_frame_id"])
@@ -28,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     settings = MapperSettings.picked_from(vars(arguments))
     if settings.overwrite:
-        options.check_output(arguments.output, [".vprmap", ""], arguments.source)
+        options.check_output(arguments.output, [".vprmap"], arguments.source)
     if arguments.source.suffix.lower() == ".vprmap":
         _describe_anew(arguments, settings)
     else:
@@ -39,26 +40,28 @@ def _record(arguments: argparse.Namespace, settings: MapperSettings) -> None:
     from vpr_ros import Mapper, PoseFrame
     from vpr_ros.sources import opening, pose_source
 
-    source, tally = opening.open_source(arguments.source, SourceSettings.picked_from(vars(arguments))), console.Tally()
-    tf, file_frame = (
-        TfSettings.picked_from(vars(arguments)),
-        PoseFrame(arguments.pose_frame, bool(arguments.pose_frame)),
-    )
+    source = opening.open_source(arguments.source, SourceSettings.picked_from(vars(arguments)))
+    tf, tally = TfSettings.picked_from(vars(arguments)), console.Tally(source.length)
+    file_frame = PoseFrame(arguments.pose_frame, is_fixed=bool(arguments.pose_frame))
     readings = pose_source.open_poses(arguments.poses, source, (tf.global_frame_id, tf.base_frame_id), file_frame)
     with Mapper(arguments.output, settings) as mapper, closing(opening.read_ahead(source)) as frames:
-        before = mapper.keyframes
-        for frame in console.progress(
-            pose_source.with_poses(frames, readings, mapper.add_pose), "Mapping", source.length
-        ):
-            if tally.is_good(frame):
-                mapper.add(frame.images, frame.stamp, frame.number)
+        before, posed_frames = mapper.keyframes, pose_source.with_poses(frames, readings, mapper.add_pose)
+        try:
+            for frame in console.progress(posed_frames, "Mapping", source.length):
+                if tally.is_good(frame):
+                    mapper.add(frame.images, frame.stamp, frame.number)
+        except (KeyboardInterrupt, SourceError):
+            if mapper.keyframes > before:
+                console.note(f"vpr: warning: {arguments.output} now holds only the first {tally.frames} frames")
+            raise
 
-    summary, added, posed = tally.summary(), mapper.keyframes - before, len(mapper.recording.poses)
+    recording, summary, added = mapper.recording, tally.summary(), mapper.keyframes - before
     if not added:
         raise MapError(f"no keyframes were recorded: all {summary} are black, covered or blank")
-    console.say(f"{arguments.output}: {added} keyframes from {summary} on the route {mapper.recording.name!r}")
-    if arguments.poses and posed < added:
-        console.note(f"vpr: warning: {added - posed} of the keyframes have no pose: none was near their stamps")
+    total = f", {mapper.keyframes} in all" if before else ""
+    console.say(f"{arguments.output}: {added} keyframes from {summary} on the route {recording.name!r}{total}")
+    if (arguments.poses or recording.has_poses) and len(recording.poses) < added:
+        console.note(f"vpr: warning: {added - len(recording.poses)} of these keyframes have no pose near their stamps")
     elif not arguments.poses and (topics := pose_source.pose_topics(source)):
         console.note(f"The map has no poses. For metres, record it with --poses {' or '.join(topics)}")
 

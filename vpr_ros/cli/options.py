@@ -8,21 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from vpr_ros.errors import VprError
+from vpr_ros.paths import expanded
 from vpr_ros.settings import Settings
 
 _ALIASES = {"overwrite": ["--force"]}
 
 
-def path(text: str) -> Path:
-    return Path(text).expanduser()
-
-
 def add_map(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("map", metavar="MAP", type=path, help="A map file, NAME.vprmap.")
+    parser.add_argument("map", metavar="MAP", type=expanded, help="A map file, NAME.vprmap.")
 
 
 def add_source(parser: argparse.ArgumentParser, more: str = "") -> None:
-    parser.add_argument("source", metavar="SOURCE", type=path, help=f"A folder of images, a video or a bag{more}.")
+    parser.add_argument("source", metavar="SOURCE", type=expanded, help=f"A folder of images, a video or a bag{more}.")
 
 
 def add_settings(parser: argparse.ArgumentParser, *groups: type[Settings], without: Collection[str] = ()) -> None:
@@ -43,5 +40,7 @@ def check_output(output: Path, suffixes: Collection[str], *inputs: Path) -> None
     """A slip of the shell's completion must not destroy a map or a recording."""
     if not output.is_file():
         return
-    if any(each.exists() and output.samefile(each) for each in inputs) or output.suffix.lower() not in suffixes:
-        raise VprError(f"will not write over {output}: it is an input, or not a {'/'.join(suffixes)} file")
+    if any(each.exists() and output.samefile(each) for each in inputs):
+        raise VprError(f"will not write over {output}: it is an input")
+    if output.suffix and output.suffix.lower() not in suffixes:
+        raise VprError(f"will not write over {output}: it is not a {' or '.join(suffixes)} file")

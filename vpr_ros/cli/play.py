@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> None:
         if not player.wait_for_listeners(WAIT):
             console.note(f"vpr: warning: nobody listens to {', '.join(names)} yet")
         while True:
-            tally = console.Tally()
+            tally = console.Tally(source.length)
             with closing(opening.read_ahead(source)) as frames:
                 player.play(filter(tally.is_good, console.progress(frames, "Playing", source.length)), arguments.rate)
             console.say(f"Played {tally.summary()}")

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import numpy as np
 
 from vpr_ros.arrays import Floats, Image
 from vpr_ros.descriptors import grids, runtime
 from vpr_ros.errors import VprError
+from vpr_ros.paths import expanded
 from vpr_ros.settings import DescriberSettings
 
 FREE_SIDE = 224  # For a network that takes any size. A multiple of the usual patch sizes, 14, 16 and 32.
@@ -17,7 +16,7 @@ MOST_VALUES = 65_536
 
 class Custom:
     def __init__(self, weights: str, expected: str, settings: DescriberSettings) -> None:
-        path = Path(weights).expanduser()
+        path = expanded(weights)
         if not path.is_file():
             raise VprError(f"there is no network at {path}; if it has moved, name it with the setting weights")
         self.fingerprint = runtime.fingerprint(path, expected)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from vpr_ros.descriptors import hog
 from vpr_ros.descriptors.contract import PRESETS, Grids, Network
 from vpr_ros.descriptors.mask import Mask
 from vpr_ros.errors import VprError
+from vpr_ros.paths import expanded
 from vpr_ros.settings import DescriberSettings
 
 
@@ -66,8 +66,8 @@ class Describer:
         for kind in set(PRESETS[recipe.preset]) - {"hog"}:
             weights = settings.weights or recipe.weights
             self._networks[kind] = network = _network(kind, weights, recipe.fingerprint, settings)
-            if weights and Path(weights).expanduser().exists():
-                weights = str(Path(weights).expanduser().resolve())
+            if weights and expanded(weights).exists():
+                weights = str(expanded(weights).resolve())
             self.recipe = replace(self.recipe, weights=weights, fingerprint=network.fingerprint)
 
     def masked(self, frame: Sequence[Image]) -> list[Image]:

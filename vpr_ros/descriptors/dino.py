@@ -11,6 +11,7 @@ import numpy as np
 from vpr_ros.arrays import Floats, Image
 from vpr_ros.descriptors import runtime
 from vpr_ros.errors import VprError
+from vpr_ros.paths import expanded
 from vpr_ros.settings import DescriberSettings
 
 DEFAULT_WEIGHTS = "facebook/dinov2-small"
@@ -45,7 +46,7 @@ def _converted(fingerprint: str, precision: str) -> Path:
 
 
 def _find(weights: str) -> Path:
-    path = Path(weights).expanduser()
+    path = expanded(weights)
     if path.exists() or path.is_absolute():
         path = path if path.is_file() else path / WEIGHTS_FILE
         if not path.is_file():

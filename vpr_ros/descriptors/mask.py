@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import cv2
 import numpy as np
 
 from vpr_ros import images
 from vpr_ros.arrays import Image
 from vpr_ros.errors import BadFrameError, VprError
+from vpr_ros.paths import expanded
 
 
 class Mask:
@@ -22,7 +21,7 @@ class Mask:
     @classmethod
     def read(cls, path: str) -> Mask:
         try:
-            mask = cls(Path(path).expanduser().read_bytes() or b"empty")
+            mask = cls(expanded(path).read_bytes() or b"empty")
         except (OSError, BadFrameError) as error:
             raise VprError(f"cannot read the mask {path}: {error}") from error
         if mask._hidden is None or not 0 < mask._hidden.mean() < 0.75:

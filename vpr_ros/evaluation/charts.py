@@ -20,9 +20,9 @@ EXAMPLES = 6
 
 
 def check_chart(route_map: RouteMap, survey: weakness.Survey, stretches: list[weakness.Stretch]) -> Figure:
-    figure = Figure(figsize=(11, 7), constrained_layout=True)
+    figure = Figure(figsize=(11, 9), constrained_layout=True)
     figure.suptitle(_plain(f"{route_map.path.name}: {len(stretches) or 'no'} weak stretch(es)"))
-    grid, places = figure.add_gridspec(4, EXAMPLES), route_map.graph.places
+    grid, places = figure.add_gridspec(5 if stretches else 3, EXAMPLES), route_map.graph.places
     curves = {
         "look-alike": (survey.twin_shares, 1.0, "likeness of\nanother place"),
         "featureless": (survey.detail, weakness.FEATURELESS, "share of image\nwith edges"),
@@ -31,19 +31,19 @@ def check_chart(route_map: RouteMap, survey: weakness.Survey, stretches: list[we
     for row, (kind, (values, limit, label)) in enumerate(curves.items()):
         axes = figure.add_subplot(grid[row, :], ylabel=label, xlim=(-0.5, len(route_map) - 0.5))
         axes.plot(values, color="0.25", linewidth=1)
-        axes.axhline(limit, color=WEAKNESS_COLOURS[kind], linestyle="--", label=f"{kind} {'below' if row else 'above'}")
+        axes.axhline(limit, color=WEAKNESS_COLOURS[kind], linestyle="--")
+        axes.set_title(f"{kind}: where the curve stays {'below' if row else 'above'} the line", loc="left", fontsize=9)
         axes.set_ylim(bottom=0)
         for each in (each for each in stretches if each.kind in (kind, "gap")):
             axes.axvspan(*places[[each.first, each.last]], color=WEAKNESS_COLOURS[each.kind], alpha=0.25)
         axes.xaxis.set_major_formatter(lambda place, _: str(route_map.graph.order.take(int(place), mode="clip")))
-        axes.legend(loc="upper right")
     axes.set_xlabel("keyframe, in driving order (purple: gap)")
 
     longest = sorted(stretches, key=lambda each: places[each.first] - places[each.last])[:EXAMPLES]
     for column, each in enumerate(sorted(longest, key=lambda each: places[each.first])):
-        middle = route_map.graph.order[places[[each.first, each.last]].sum() // 2]
-        for picture in route_map.pictures(middle)[:1]:
-            _show(figure.add_subplot(grid[3, column]), picture, f"{each.kind} {each.first}-{each.last}")
+        for row, keyframe in enumerate(each.shown, start=3):
+            for picture in route_map.pictures(keyframe)[:1]:
+                _show(figure.add_subplot(grid[row, column]), picture, f"{each.kind}: keyframe {keyframe}")
     return figure
 
 

@@ -16,6 +16,7 @@ from vpr_ros.tracking.verdict import TWIN_FARTHER, TWIN_SHARE, TWINS_FROM
 DARK, FEATURELESS = 35.0, 0.1  # A mean grey level, and a share of the image that has edges.
 EDGE = 12
 SHORTEST, BRIDGED = 3, 3  # In keyframes: for a stretch to be reported, and for two to be joined.
+SHORTEST_LOOK_ALIKE = 5
 BLOCK, SHORTLIST = 256, 3
 
 
@@ -24,6 +25,7 @@ class Stretch(NamedTuple):
     first: int
     last: int
     note: str
+    shown: tuple[int, int]  # Two keyframes that show the weakness.
 
 
 class Survey(NamedTuple):
@@ -48,26 +50,24 @@ def survey(route_map: RouteMap, blocks: Iterable[int]) -> Survey:
 
 def weak_stretches(route_map: RouteMap, found: Survey) -> list[Stretch]:
     graph, stretches = route_map.graph, []
-    marks = {
-        "look-alike": found.twin_shares > 1,
-        "featureless": found.detail < FEATURELESS,
-        "dark": found.brightness < DARK,
-    }
     for route in range(len(route_map.routes)):
         span = graph.span(route)
-        for kind, marked in marks.items():
-            for run in _runs(marked[span]):
-                places = span.start + run
-                notes = {
-                    "look-alike": _resembles(found.twins[places]),
-                    "featureless": f"edges in {np.mean(found.detail[places]):.0%} of the image",
-                    "dark": f"mean grey level {np.mean(found.brightness[places]):.0f} of 255",
-                }
-                first, last = graph.order[places[[0, -1]]].tolist()
-                stretches.append(Stretch(kind, first, last, notes[kind]))
-        keyframes = graph.order[span]
-        for at in np.flatnonzero(np.diff(graph.stretches[keyframes])):
-            stretches.append(Stretch("gap", int(keyframes[at]), int(keyframes[at + 1]), "the view changes completely"))
+        keyframes, twins = graph.order[span], found.twins[span]
+        for run in _look_alike_runs(found.twin_shares[span] > 1, graph.places[twins]):
+            other = np.sort(twins[run])
+            note = f"resembles {other[0]}-{other[-1]}"
+            stretches.append(Stretch("look-alike", *_ends(keyframes[run]), note, _pair(keyframes[run], twins[run])))
+        for kind, values, limit, words in (
+            ("featureless", found.detail[span], FEATURELESS, "edges in {:.0%} of the image"),
+            ("dark", found.brightness[span], DARK, "mean grey level {:.0f} of 255"),
+        ):
+            for run in (run for run in _runs(values < limit, BRIDGED) if len(run) >= SHORTEST):
+                ends = _ends(keyframes[run])
+                stretches.append(Stretch(kind, *ends, words.format(values[run].mean()), ends))
+        for run in _runs(np.diff(graph.stretches[keyframes]) != 0, 0):
+            first, last = _ends(keyframes[run[0] : run[-1] + 2])
+            note = "neighbouring views have little in common"
+            stretches.append(Stretch("gap", first, last, note, (first, int(keyframes[run[0] + 1]))))
     return sorted(stretches, key=lambda each: graph.places[each.first])
 
 
@@ -104,13 +104,27 @@ def _looks(route_map: RouteMap, keyframe: int) -> tuple[float, float]:
     return max(float(each.mean()) for each in thumbnails), max(details)
 
 
-def _runs(marked: Bools) -> list[Ints]:
+def _runs(marked: Bools, bridged: int) -> list[Ints]:
     places = np.flatnonzero(marked)
-    return [run for run in np.split(places, np.flatnonzero(np.diff(places) > BRIDGED + 1) + 1) if len(run) >= SHORTEST]
+    return [run for run in np.split(places, np.flatnonzero(np.diff(places) > bridged + 1) + 1) if len(run)]
 
 
-def _resembles(twins: Ints) -> str:
-    ordered = np.unique(twins)
-    groups = np.split(ordered, np.flatnonzero(np.diff(ordered) > TWIN_FARTHER) + 1)
-    largest = sorted(sorted(groups, key=len)[-3:], key=lambda group: group[0])
-    return "resembles " + ", ".join(f"{group[0]}-{group[-1]}" if len(group) > 1 else f"{group[0]}" for group in largest)
+def _look_alike_runs(marked: Bools, twin_places: Ints) -> list[Ints]:
+    """Only a likeness that goes on along both places fools a matcher of sequences."""
+    runs: list[list[int]] = []
+    for at in np.flatnonzero(marked).tolist():
+        recent = (run for run in reversed(runs[-BRIDGED - 1 :]) if at - run[-1] <= BRIDGED + 1)
+        steps = ((run, twin_places[at] - twin_places[run[-1]]) for run in recent)
+        if run := next((run for run, step in steps if -2 <= step <= 2 * (at - run[-1]) + 2), None):
+            run.append(at)
+        else:
+            runs.append([at])
+    return [np.array(run) for run in runs if min(len(run), np.ptp(twin_places[run]) + 1) >= SHORTEST_LOOK_ALIKE]
+
+
+def _ends(keyframes: Ints) -> tuple[int, int]:
+    return int(keyframes[0]), int(keyframes[-1])
+
+
+def _pair(keyframes: Ints, twins: Ints) -> tuple[int, int]:
+    return int(keyframes[len(keyframes) // 2]), int(twins[len(twins) // 2])

@@ -59,10 +59,11 @@ class Reading:
         if not math.isfinite(self.stamp + self.spread) or not all(abs(part) < FARTHEST for part in self.pose):
             raise PoseError(f"a pose must be finite, not {tuple(self.pose)} at {self.stamp}")
         object.__setattr__(self, "pose", Pose(*map(float, self.pose)).normalized())
+        object.__setattr__(self, "spread", float(self.spread))
 
     @classmethod
     def gps(cls, stamp: float, fix: Fix, spread: float = 0.0) -> Reading:
         """A fix is the origin of a frame of its own, until the mapper moves it to the map's datum."""
         if not (abs(fix.latitude) <= 90 and abs(fix.longitude) <= 360 and abs(fix.altitude) < FARTHEST):
             raise PoseError(f"latitude {fix.latitude} and longitude {fix.longitude} are no place on Earth")
-        return cls(stamp, Pose(), PoseFrame(is_fixed=True, datum=fix), spread or USUAL_GPS_SPREAD)
+        return cls(stamp, Pose(), PoseFrame(is_fixed=True, datum=Fix(*map(float, fix))), spread or USUAL_GPS_SPREAD)

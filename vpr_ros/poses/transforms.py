@@ -6,6 +6,7 @@ from vpr_ros.poses.pose import Pose
 from vpr_ros.poses.track import Track
 
 HELD = 2.5  # Seconds for which an upper link, such as a localizer's correction, is taken to hold.
+MOST_FRAMES = 5000
 
 
 class Chain:
@@ -15,17 +16,20 @@ class Chain:
         self._parent, self._child = parent.lstrip("/"), child.lstrip("/")
         self._parents: dict[str, str] = {}
         self._tracks: dict[str, Track] = {}
-        self._newest: dict[str, tuple[float, Pose]] = {}
+        self._newest: dict[str, tuple[float | None, Pose]] = {}  # A static link has no stamp.
 
     def add(self, parent: str, child: str, stamp: float, pose: Pose, is_static: bool) -> Pose | None:
         """Take one link. If it is the lowest moving link of a whole chain, return the chain's pose at its stamp."""
         child = child.lstrip("/")
-        self._parents[child], self._newest[child] = parent.lstrip("/"), (stamp, pose)
-        if is_static:
+        self._parents[child], self._newest[child] = parent.lstrip("/"), (None if is_static else stamp, pose)
+        if len(self._parents) > MOST_FRAMES:  # A detector may name a new frame for each thing that it sees.
+            for name in [name for name, (at, _) in self._newest.items() if at is not None and abs(stamp - at) > HELD]:
+                del self._parents[name], self._newest[name]
+        links = self._links()
+        if is_static or child not in links:
             return None
         self._tracks.setdefault(child, Track()).add(stamp, pose)
-        links = self._links()
-        if child != next((link for link in links if link in self._tracks), None):
+        if child != next((link for link in links if self._newest[link][0] is not None), None):
             return None
         total = Pose()
         for link in links:
@@ -45,6 +49,7 @@ class Chain:
 
     def _at(self, link: str, stamp: float) -> Pose | None:
         newest_stamp, newest = self._newest[link]
-        if link not in self._tracks:
+        if newest_stamp is None:
             return newest
-        return self._tracks[link].at(stamp) or (newest if abs(stamp - newest_stamp) <= HELD else None)
+        interpolated = self._tracks[link].at(stamp) if link in self._tracks else None
+        return interpolated or (newest if abs(stamp - newest_stamp) <= HELD else None)

@@ -95,7 +95,7 @@ class Cameras:
         found = (self._node.get_publishers_info_by_topic(name) for name in (topic, f"{topic}/compressed"))
         types = {each.topic_type for publishers in found for each in publishers}
         if not types:
-            return f"No images on {topic}: nothing publishes it. Name the camera with image:=TOPIC."
+            return f"No images on {topic}: nothing publishes it. Remap with -r image:=TOPIC (in launch, no -r)."
         if not types & {messages.RAW, messages.COMPRESSED}:
             return f"No images on {topic}: it carries {', '.join(types)}."
         return (

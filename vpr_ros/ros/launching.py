@@ -12,6 +12,7 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+from vpr_ros.paths import expanded
 from vpr_ros.settings import Option, Settings
 
 # As in Nav2, each namespace has a TF tree of its own.
@@ -42,7 +43,7 @@ def node_actions(mode: str, groups: Sequence[type[Settings]], use_sim_time: str 
         if given["image"]:
             values["cameras"] = [topic.strip() for topic in given["image"].split(",")]
         common = {"namespace": given["namespace"], "remappings": OWN_TF, "output": "screen"}
-        params_file = Path(given["params_file"]).expanduser()
+        params_file = expanded(given["params_file"])
         if not params_file.is_file():  # launch_ros would only warn, and run with the defaults.
             raise FileNotFoundError(f"params_file {params_file} does not exist")
         ours = Node(

@@ -29,7 +29,7 @@ class LocalizationNode(LifecycleNode):
         super().__init__("vpr_localization", **options)
         self._localizer: Localizer | None = None
         self._localizing: Localizing | None = None
-        self._failure = ""
+        self._failure, self._is_starting = "", True
         self._values = parameters.declare(self, (LocalizationNodeSettings, LocalizerSettings), self._apply)
         self._outputs, self._display = Outputs(self), Display(self)
         self.create_service(Empty, "reinitialize_global_localization", self._reinitialize)
@@ -37,6 +37,7 @@ class LocalizationNode(LifecycleNode):
             for transition in (self.trigger_configure, self.trigger_activate):
                 if transition() != TransitionCallbackReturn.SUCCESS:
                     raise VprError(self._failure)
+        self._is_starting = False
 
     def on_configure(self, _state: Any) -> TransitionCallbackReturn:
         return self._attempt(lambda: self._load(self._values))
@@ -64,7 +65,8 @@ class LocalizationNode(LifecycleNode):
             transition()
         except Exception as error:  # rclpy would swallow it.
             self._failure = str(error) if isinstance(error, VprError) else traceback.format_exc()
-            self.get_logger().error(self._failure)
+            if not self._is_starting:  # Then it ends the program, and is said there.
+                self.get_logger().error(self._failure)
             return TransitionCallbackReturn.FAILURE
         return TransitionCallbackReturn.SUCCESS
 

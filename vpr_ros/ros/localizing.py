@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from geometry_msgs.msg import PoseWithCovarianceStamped
@@ -40,7 +41,7 @@ class Localizing:
         wiring = Wiring(node)
         with wiring.undo:
             self._cameras = Cameras(wiring, settings, self._on_frame, depth=1)
-            self._health = Health(wiring)
+            self._health, self._after_poses = Health(wiring), pose_input.AfterPoses(wiring)
             self._broadcaster = Broadcaster(wiring, settings) if settings.tf_broadcast else None
             if settings.odometry:
                 frames = settings.odom_frame_id, settings.base_frame_id
@@ -68,6 +69,9 @@ class Localizing:
     def _on_frame(self, frame: Frame, message: Any) -> None:
         started = time.monotonic()
         self._watchdog.hear(message.data, started)
+        self._after_poses.run(partial(self._answer, frame, message, started))
+
+    def _answer(self, frame: Frame, message: Any, started: float) -> None:
         match = self._localized(frame)
         if (
             match.is_tracking
@@ -79,7 +83,10 @@ class Localizing:
         if self._broadcaster and match.pose:
             self._broadcaster.send(match.pose, self._pose_frame, frame.stamp)
         self._health.count(match, frame.stamp, time.monotonic() - started)
-        self._display.show(match, frame.images, message.header)
+        try:
+            self._display.show(match, frame.images, message.header)
+        except MapError as error:
+            self._node.get_logger().error(f"Cannot draw: {error}", throttle_duration_sec=5.0)
 
     def _localized(self, frame: Frame) -> Match:
         if frame.problem:

@@ -53,6 +53,9 @@ def keep_to_loopback() -> None:
 
 
 def _run(module: str, node_class: str) -> int:
+    if {"-h", "--help"} & set(sys.argv):
+        sys.stdout.write(f"usage: {module} --ros-args -p map:=FILE -r image:=TOPIC [-p NAME:=VALUE ...]\n")
+        return 0
     process.prepare()
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):

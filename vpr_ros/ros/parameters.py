@@ -11,6 +11,7 @@ from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 
 from vpr_ros.errors import VprError
+from vpr_ros.paths import expanded
 from vpr_ros.settings import NodeSettings, Option, Settings
 
 Values = dict[str, Any]
@@ -53,7 +54,7 @@ def declare(node: Node, groups: Sequence[type[Settings]], apply: Callable[[Value
 def map_path(settings: NodeSettings) -> Path:
     if not settings.map:
         raise VprError("the parameter map is required, as in: --ros-args -p map:=route.vprmap")
-    return Path(settings.map).expanduser().resolve()
+    return expanded(settings.map).resolve()
 
 
 def _descriptor(option: Option) -> ParameterDescriptor:

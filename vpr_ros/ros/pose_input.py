@@ -15,7 +15,7 @@ from vpr_ros.poses.reading import Reading
 from vpr_ros.ros.wiring import Follower, Wiring, latched
 from vpr_ros.sources import pose_messages
 
-DEPTH = 100
+DEPTH = 500
 
 
 def tf_message_type() -> Any:
@@ -31,6 +31,7 @@ def listen(wiring: Wiring, source: str, tf_frames: tuple[str, str], take: Callab
     node = wiring.node
 
     def hand_over(readings: Callable[[Any], Iterable[Reading | None]], message: Any) -> None:
+        wiring.poses_heard += 1
         try:
             for reading in filter(None, readings(message)):
                 take(reading)
@@ -51,3 +52,30 @@ def listen(wiring: Wiring, source: str, tf_frames: tuple[str, str], take: Callab
             (wiring.resolve(source), each) for each in (Odometry, PoseStamped, PoseWithCovarianceStamped, NavSatFix)
         ]
         Follower(wiring, choices, partial(hand_over, on_topic), DEPTH)
+
+
+class AfterPoses:
+    """Runs the newest action once the waiting poses have been read.
+
+    rclpy takes one message from each subscription in turn, so behind slow images, quicker poses would pile up.
+    """
+
+    def __init__(self, wiring: Wiring) -> None:
+        self._wiring, self._heard, self._turns = wiring, 0, 0
+        self._action: Callable[[], None] | None = None
+        self._next_turn = wiring.node.create_guard_condition(self._take_turn)
+        wiring.undo.callback(wiring.node.destroy_guard_condition, self._next_turn)
+
+    def run(self, action: Callable[[], None]) -> None:
+        is_waiting, self._action = self._action is not None, action
+        if not is_waiting:
+            self._heard = 0  # If poses come at all, look for more at least once.
+            self._take_turn()
+
+    def _take_turn(self) -> None:
+        if self._heard != self._wiring.poses_heard and self._turns < DEPTH:
+            self._heard, self._turns = self._wiring.poses_heard, self._turns + 1
+            self._next_turn.trigger()
+        elif action := self._action:
+            self._action, self._turns = None, 0
+            action()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from statistics import median_high
+from statistics import median_low
 
 from vpr_ros.match import Reason
 
@@ -29,7 +29,7 @@ class Watchdog:
         if self._arrived is None:
             return None
         # One long pause is an outage and not a period.
-        period = median_high(self._periods) if len(self._periods) > 2 else min(self._periods, default=0.0)
+        period = median_low(self._periods) if len(self._periods) > 1 else 0.0
         timeout = max(timeout, SLOW_CAMERA_PERIODS * period)
         if now - self._arrived > timeout:
             return Reason.CAMERA_SILENT

@@ -32,6 +32,7 @@ class Wiring:
     def __init__(self, node: Node) -> None:
         self.undo = ExitStack()
         self.node = node
+        self.poses_heard = 0
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
 
     def every(self, seconds: float, action: Callable[[], None]) -> None:

@@ -35,6 +35,11 @@ class Graph:
         exists = (self.places[targets] == places) & (self.routes[targets] == self.routes[keyframes][:, None])
         return np.where(exists, targets, NOWHERE)
 
+    def is_edge(self, keyframe: int, direction: int) -> bool:
+        """Whether the recording ends, at a route's end or a gap, one step ahead (1) or behind (-1)."""
+        place = self.places[keyframe] + direction
+        return bool(not 0 <= place < len(self) or self.stretches[self.order[place]] != self.stretches[keyframe])
+
     def steps_between(self, start: int, end: int) -> int | None:
         """Negative if `end` lies behind, and None if it lies on another route."""
         return int(self.places[end] - self.places[start]) if self.routes[start] == self.routes[end] else None

@@ -32,6 +32,10 @@ class Recording:
         self._surveyor = Surveyor(self._stored.frame if self._stored else None, last_pose, datum)
         self.poses: list[Pose] = []  # Those stored by this recording.
 
+    @property
+    def has_poses(self) -> bool:
+        return self._surveyor.frame is not None
+
     def add_keyframe(self, header: Header, frame: int, stamp: float, grids: Grids, jpegs: list[bytes]) -> int:
         index = self.count
         rows: list[Row] = [

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from vpr_ros.arrays import Floats, Image, Ints
 from vpr_ros.descriptors.contract import KINDS, PRESETS, Grids
 from vpr_ros.descriptors.grids import shifted, similarities
 from vpr_ros.errors import MapError
+from vpr_ros.paths import expanded
 from vpr_ros.route.course import Course
 from vpr_ros.route.derived import Derived
 from vpr_ros.route.file import MapFile, damage_reported
@@ -38,14 +38,15 @@ class RouteMap:
         self.ref_frames, self.stamps = table["frame"], table["stamp"]
         self.routes, self.waypoints = file.routes(), file.waypoints()
         # Where keyframes are so sparse that neighbours seldom look alike, gaps cannot be told.
-        self.graph = Graph(table["route"].copy(), (steps < GAP_BELOW) & (np.median(steps) > CONTINUOUS_ABOVE))
+        self.is_continuous = bool(np.median(steps) > CONTINUOUS_ABOVE)
+        self.graph = Graph(table["route"].copy(), (steps < GAP_BELOW) & self.is_continuous)
         self.course = Course(self.graph, self.routes, np.array(file.db.execute("SELECT * FROM poses").fetchall()))
         self._cache: dict[int, Grids] = {}
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> RouteMap:
         """Open a map without changing it. Raises MapError with the cause."""
-        file = MapFile.open(Path(path).expanduser())
+        file = MapFile.open(expanded(path))
         with damage_reported(file.path):
             file.db.execute("BEGIN")  # A recorder may be adding to it.
             route_map = cls(file)

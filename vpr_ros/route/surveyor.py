@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from collections import deque
 from dataclasses import replace
 
 from vpr_ros.errors import PoseError
 from vpr_ros.poses.pose import Pose
 from vpr_ros.poses.reading import Fix, PoseFrame, Reading
-from vpr_ros.poses.track import Track
+from vpr_ros.poses.track import LATEST_ARRIVAL, Track
 
 NEAR_ENOUGH = 0.1  # Seconds before the first reading or after the last for which a pose is still given.
-SEAM_METRES, SEAM_RADIANS = 2.0, 0.5
 MOST_WAITING = 10_000
 
 Surveyed = list[tuple[int, Pose, float]]  # Keyframes, each with its pose and that pose's spread.
@@ -38,6 +36,8 @@ class Surveyor:
         self._track.add(reading.stamp, pose)
 
     def expect(self, keyframe: int, stamp: float) -> None:
+        while self._waiting and self._waiting[-1][1] > stamp + LATEST_ARRIVAL:  # No pose will come for that stamp.
+            self._waiting.pop()
         self._waiting.append((keyframe, stamp))
 
     def settle(self, is_last: bool = False) -> Surveyed:
@@ -52,9 +52,7 @@ class Surveyor:
     def _joined(self, pose: Pose) -> Pose:
         """Odometry that has started again from zero goes on from where the route ended."""
         if self._seam is None:
-            self._seam = Pose()
-            if self._last_pose and self.frame and not self.frame.is_fixed:
-                step = self._last_pose.inverse() @ pose
-                if math.hypot(*step[:3]) > SEAM_METRES or abs(step.yaw) > SEAM_RADIANS:
-                    self._seam = self._last_pose @ pose.inverse()
+            last, is_odometry = self._last_pose, self.frame and not self.frame.is_fixed
+            has_restarted = is_odometry and last and pose.distance_to(Pose()) < pose.distance_to(last)
+            self._seam = last @ pose.inverse() if last and has_restarted else Pose()
         return self._seam @ pose

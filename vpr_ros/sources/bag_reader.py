@@ -83,4 +83,7 @@ class BagReader:
                 yield reader
         # Damage surfaces as whatever the SQLite, zstd or struct layer underneath raises.
         except Exception as error:
-            raise SourceError(f"cannot read the bag {part}: {str(error) or 'it is damaged'}") from error
+            cause = str(error).partition(": (")[0] or "it is damaged"
+            raise SourceError(
+                f"cannot read the bag {part}: {cause}; if it was cut off, reindex or recover it"
+            ) from error

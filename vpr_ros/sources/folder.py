@@ -18,9 +18,13 @@ class Folder:
         self.fps = fps
         self.length = len(self._paths)
         if not self._paths:
-            inner = sorted(each.name for each in path.iterdir() if each.is_dir() and not each.name.startswith("."))
-            hint = f"; name one of its folders: {', '.join(inner[:8])}" if inner else ""
-            raise SourceError(f"{path} holds no bag and no images ({' '.join(SUFFIXES)}){hint}")
+            inner = sorted(
+                each.name
+                for each in path.iterdir()
+                if (each.is_dir() or each.suffix.lower() == ".bag") and not each.name.startswith(".")
+            )
+            hint = f"; name one of these in it: {', '.join(inner[:8])}" if inner else ""
+            raise SourceError(f"{path} is no ROS 2 bag and holds no images ({' '.join(SUFFIXES)}){hint}")
 
     def __iter__(self) -> Iterator[Frame]:
         return map(self._frame, range(self.length))

@@ -27,7 +27,7 @@ def reading_of(message: Any, received: float) -> Reading | None:
     """From a message of any of the TYPES; None from a GPS receiver without a fix."""
     stamp = stamp_of(message) or received
     if hasattr(message, "latitude"):
-        if message.status.status < 0:
+        if message.status.status < 0 or message.latitude == message.longitude == 0:
             return None
         fix = Fix(message.latitude, message.longitude, 0.0 if math.isnan(message.altitude) else message.altitude)
         variances = message.position_covariance

@@ -64,7 +64,7 @@ def _reading(row: table.Row, frame: PoseFrame, fps: float | None) -> Iterator[Re
     try:
         if "x" in row.cells and any(name in row.cells for name in ("yaw", "yaw_deg", "qw")):
             yield Reading(stamp, _pose(row), frame)
-        else:
+        elif row.number("latitude") or row.number("longitude"):  # Receivers log zeros until they have a fix.
             altitude = row.number("altitude") if row.has("altitude") else 0.0
             yield Reading.gps(stamp, Fix(row.number("latitude"), row.number("longitude"), altitude))
     except PoseError as error:

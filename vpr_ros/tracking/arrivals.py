@@ -10,6 +10,7 @@ from vpr_ros.match import Match
 from vpr_ros.route.route_map import RouteMap
 
 AT_WAYPOINT, AT_END = 0.5, 1.0  # In keyframes.
+BACKING = 3
 NEAR = 12  # Keyframes within which a goal passed unseen still counts, and within which it counts once.
 
 
@@ -24,6 +25,9 @@ class Arrivals:
         self._is_announced = np.zeros(len(self._goals), bool)
         self._last: float | None = None
 
+    def forget_place(self) -> None:
+        self._last = None
+
     def announce(self, match: Match, place: float | None) -> Match:
         if place is None:
             return match
@@ -31,7 +35,8 @@ class Arrivals:
         is_near = (self._routes == route) & (np.abs(ahead) <= NEAR)
         is_reached = np.abs(ahead) <= self._reach
         if self._last is not None and self._course.route_at(self._last) == route:
-            is_reached |= ahead * (self._goals - self._last) < 0
+            # A leap backwards is a new lap, and passes nothing.
+            is_reached |= (ahead * (self._goals - self._last) < 0) & (place > self._last - BACKING)
         is_new = is_near & is_reached & ~self._is_announced
         self._is_announced, self._last = is_near & (self._is_announced | is_new), place
         if not is_new.any():

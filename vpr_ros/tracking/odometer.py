@@ -8,7 +8,7 @@ from vpr_ros.poses.pose import Pose
 from vpr_ros.poses.track import Track
 
 LATEST = 0.25  # Seconds by which odometry may lag behind an image.
-FASTEST = 100.0  # Metres a second. Odometry that leaps further has been reset.
+SLOWEST, FASTEST = 0.01, 100.0  # Metres a second. Odometry that leaps further has been reset.
 
 
 class Odometer:
@@ -16,6 +16,7 @@ class Odometer:
         self.track = Track()
         self.pose: Pose | None = None  # At the newest frame.
         self.driven: float | None = None  # Metres since the last view, negative backwards. None after any silence.
+        self.is_still = False
         self._at_view: Pose | None = None
         self._stamp = 0.0
 
@@ -26,6 +27,7 @@ class Odometer:
             self.driven = None
         else:
             self.driven += math.copysign(math.hypot(*step[:3]), step.x)
+        self.is_still = step is not None and math.hypot(*step[:3]) < SLOWEST * (stamp - self._stamp)
         self._stamp = stamp
 
     def mark_view(self) -> None:

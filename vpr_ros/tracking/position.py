@@ -19,7 +19,7 @@ AROUND = np.arange(-1, 2)
 CORRECTION, LEASH = 0.25, 2.0  # The share by which a view corrects odometry, and the keyframes that it may stray.
 LONGEST_COAST = 30.0  # Seconds. A blind robot may have been carried off.
 COAST_ASIDE, COAST_TURN = 1.0, math.radians(30)  # By which a blind robot may leave the route's own course.
-LEAST_ACROSS, ACROSS_SPACINGS = 1.0, 4.0
+LEAST_ACROSS, ACROSS_SPACINGS, EDGE_SPACINGS = 1.0, 4.0, 4.0
 YAW_SEEN, YAW_UNSEEN = math.radians(5), math.radians(12)
 
 
@@ -34,6 +34,7 @@ class Position:
         self.place: float | None = None  # In driving order, at the newest frame.
         self._at_view: float | None = None
         self._heading = self._view_time = 0.0
+        self._angle: float | None = None
 
     def fix(self, view: View, match: Match, now: float) -> None:
         """Take the verdict on a new view."""
@@ -53,10 +54,14 @@ class Position:
 
     def follow(self, match: Match, width: float, focal_length: float | None) -> Match:
         """The last view's match, with where the robot is now. A view is `width` of the camera's images wide."""
+        if self.is_overdue() and self._odometer.is_still:  # They have stopped spinning, and the view still holds.
+            self._odometer.mark_view()
         if self.is_overdue():  # The wheels spin or the image is stuck, and nothing says which.
             self.place = None
             return Match(State.LOST, Reason.UNVERIFIED)
-        return self._placed(match, width, focal_length)
+        match = self._placed(match, width, focal_length)
+        self._angle = match.heading_angle
+        return match
 
     def _placed(self, match: Match, width: float = 1.0, focal_length: float | None = None) -> Match:
         self.place = self._reckoned()
@@ -68,13 +73,14 @@ class Position:
             distance / length if distance and length else (self.place - span.start) / max(1, span.stop - 1 - span.start)
         )
         angle = heading.angle(self._heading, focal_length / width) if focal_length else None
-        match = replace(
-            match, progress=float(progress), distance=distance, heading=self._heading * width, heading_angle=angle
-        )
+        match = replace(match, progress=float(progress), heading=self._heading * width, heading_angle=angle)
         if (pose := self._course.pose_at(self.place)) is None:
             return match
         return replace(
-            match, pose=pose @ Pose.planar(0.0, 0.0, -(angle or 0.0)), spread=self._spread(self.place, angle)
+            match,
+            distance=distance,
+            pose=pose @ Pose.planar(0.0, 0.0, -(angle or 0.0)),
+            spread=self._spread(self.place, angle),
         )
 
     def coast(self, match: Match, now: float) -> Match:
@@ -83,7 +89,8 @@ class Position:
         start, end = (None if each is None else self._course.pose_at(each) for each in (self._at_view, place))
         if place is not None and driven is not None and motion and start and end and self._coast_distance:
             used = max(abs(driven) / self._coast_distance, (now - self._view_time) / LONGEST_COAST)
-            astray = end.inverse() @ start @ motion
+            pose = start @ Pose.planar(0.0, 0.0, -(self._angle or 0.0)) @ motion
+            astray = end.inverse() @ pose
             if used <= 1 and math.hypot(astray.x, astray.y) < COAST_ASIDE and abs(astray.yaw) < COAST_TURN:
                 index = int(self._map.graph.order[round(place)])
                 return replace(
@@ -93,6 +100,7 @@ class Position:
                     ref_frame=int(self._map.ref_frames[index]),
                     confidence=match.confidence * (1 - used / 2),
                     heading=None,
+                    pose=pose,
                 )
         self.place = None
         return Match(State.LOST, Reason.BLIND)
@@ -110,8 +118,11 @@ class Position:
         near = self._course.distances[max(span.start, round(place) - 2) : min(span.stop, round(place) + 3)]
         spacing = max(self._course.spacing or 0.0, float(np.nan_to_num(near[-1] - near[0])) / max(1, len(near) - 1))
         recorded, reckoned = float(self._course.spreads[round(place)]), 0.05 * (self._odometer.driven or 0.0)
+        # Where the recording starts or ends, the robot may be some way beyond it.
+        keyframe = int(self._map.graph.order[round(place)])
+        is_edge = any(self._map.graph.is_edge(keyframe, direction) for direction in (-1, 1))
         return Spread(
-            along=math.hypot(spacing, recorded, reckoned),
+            along=math.hypot(spacing * (EDGE_SPACINGS if is_edge else 1), recorded, reckoned),
             across=math.hypot(max(LEAST_ACROSS, ACROSS_SPACINGS * spacing), recorded),
             yaw=YAW_UNSEEN if angle is None else YAW_SEEN,
         )

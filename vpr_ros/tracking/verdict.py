@@ -18,6 +18,7 @@ SAME_PLACE = 4  # Keyframes to either side whose mass counts for the best one.
 LONGEST_STEP = 12
 LOCK, KEEP, GUESS = 0.96, 0.94, 0.5
 STARTING_VIEWS = 10
+LONGEST_STAY, FADED = 2, 0.65
 HOPELESS = 0.01  # A mass that is not worth verifying.
 TWINS_FROM, TWIN_SHARE, TWIN_FARTHER = 6.0, 0.75, 16  # In spreads, of the view's own score, and in keyframes.
 MOST_AGREEMENT, MOST_PROGRESS = 0.3, 8.0
@@ -48,8 +49,8 @@ class Verdict:
         self.step: int | None = None  # The keyframes advanced since the last view, if both were sure.
         self.cells: Floats = np.empty(0)  # Of the keyframe that the last view was verified against.
         self._best: int | None = None
-        self._mass = self._lasting_agreement = self._progress = 0.0
-        self._views = 0
+        self._mass = self._lasting_agreement = self._progress = self._peak = 0.0
+        self._views = self._stays = 0
         self._is_tracking = self._has_tracked = self._knows_its_twin = False
 
     def judge(self, view: View, column: Column, steps: Steps) -> Match:
@@ -59,6 +60,7 @@ class Verdict:
         signs = self._signs(view, best, mass, step, column)
         weights, bias = WITH_TOKENS if "dino" in view.grids else WITH_HOG
         confidence = float(1 / (1 + np.exp(-np.dot(weights, signs) - bias)))
+        confidence *= not self._has_overrun(view, best, step)
         self._views += 1
 
         # However good a match is, a second one as good halves it.
@@ -115,6 +117,12 @@ class Verdict:
             progress=np.log1p(min(self._progress, MOST_PROGRESS)),
             shortfall=min(0.0, float(scores.max()) - 0.6 * self.usual_score),
         )
+
+    def _has_overrun(self, view: View, best: int, step: int | None) -> bool:
+        """Beyond its end, the recording's last keyframe stays the best for long, but fades from view to view."""
+        score = float(view.scores(np.array([best]))[0])
+        self._stays, self._peak = (self._stays + 1, max(self._peak, score)) if step == 0 else (0, score)
+        return self._stays >= LONGEST_STAY and score < FADED * self._peak and self._graph.is_edge(best, 1)
 
     def _has_twin(self, view: View, best: int, column: Column) -> bool:
         """Whether another place resembles the best one about as much as the view does. Only noise would choose."""
