@@ -16,7 +16,7 @@ from vpr_ros.tracking.similarity import View
 
 SAME_PLACE = 4  # Keyframes to either side whose mass counts for the best one.
 LONGEST_STEP = 12
-LOCK, KEEP, GUESS = 0.96, 0.94, 0.5
+LOCK, GUESS = 0.96, 0.5
 STARTING_VIEWS = 10
 LONGEST_STAY, FADED = 2, 0.65
 HOPELESS = 0.01  # A mass that is not worth verifying.
@@ -35,9 +35,16 @@ class Signs(NamedTuple):
     shortfall: float  # Negative where the score drops far below the drive's usual one.
 
 
-# Weights and a bias, fitted by logistic regression. docs/accuracy.md says on what.
-WITH_HOG = Signs(0.33, 14.0, 17.1, 0.0, 1.5, 0.8), -2.4
-WITH_TOKENS = Signs(0.37, 5.0, 0.0, 11.3, 1.58, 0.0), -2.9
+class Rule(NamedTuple):
+    """A logistic regression, fitted on the drives of docs/accuracy.md, and the confidence that keeps a lock."""
+
+    weights: Signs
+    bias: float
+    keep: float
+
+
+WITH_HOG = Rule(Signs(0.33, 14.0, 17.1, 0.0, 1.5, 0.8), bias=-2.4, keep=0.94)
+WITH_TOKENS = Rule(Signs(0.37, 5.0, 0.0, 11.3, 1.58, 0.0), bias=-2.9, keep=0.87)
 
 
 class Verdict:
@@ -58,7 +65,7 @@ class Verdict:
         mass = float(column.masses[self._graph.are_near(best, column.keyframes, SAME_PLACE)].sum())
         step = self._follow(best, mass, steps)
         signs = self._signs(view, best, mass, step, column)
-        weights, bias = WITH_TOKENS if "dino" in view.grids else WITH_HOG
+        weights, bias, keep = WITH_TOKENS if "dino" in view.grids else WITH_HOG
         confidence = float(1 / (1 + np.exp(-np.dot(weights, signs) - bias)))
         confidence *= not self._has_overrun(view, best, step)
         self._views += 1
@@ -67,9 +74,9 @@ class Verdict:
         rival = float(column.masses[~self._graph.are_near(best, column.keyframes, 2 * SAME_PLACE)].max(initial=0))
         has_twin = confidence > GUESS and not self._knows_its_twin and self._has_twin(view, best, column)
         share = min(0.5 if has_twin else 1, mass / (mass + rival))
-        is_ambiguous = has_twin or (confidence > LOCK and share < KEEP)
+        is_ambiguous = has_twin or (confidence > LOCK and share < keep)
         confidence *= share
-        self._is_tracking = confidence > (KEEP if self._is_tracking and step is not None else LOCK)
+        self._is_tracking = confidence > (keep if self._is_tracking and step is not None else LOCK)
         self._has_tracked |= self._is_tracking
         self._knows_its_twin |= self._is_tracking
         state, reason = self._state(confidence, is_ambiguous)
