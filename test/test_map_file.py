@@ -131,6 +131,14 @@ def test_a_bad_file_gets_one_line_with_the_cause(map_path, tmp_path, spoil, caus
     assert "\n" not in str(raised.value)
 
 
+def test_a_map_of_format_1_opens_whole(town):
+    """This file must never be written again: it stands for the maps that users have."""
+    route_map = RouteMap.open(Path(__file__).parent / "maps" / "format_1.vprmap")
+    assert [(route.name, str(route.frame)) for route in route_map.routes] == [("street", "map"), ("yard", "None")]
+    assert (len(route_map), route_map.waypoints, route_map.pictures(0)[0].shape) == (17, {"door": 5}, (72, 96, 3))
+    assert_follows(run(Localizer(route_map), town.lesson[5:65]), town.lesson[5:65], 0.7)
+
+
 def test_what_is_derived_is_rebuilt_in_memory(map_path, route_map, town, tmp_path):
     path = shutil.copy(map_path, tmp_path)
     with sqlite3.connect(path) as db:

@@ -40,6 +40,12 @@ class Course:
         distance = self.distances[before] + (place - before) * (self.distances[after] - self.distances[before])
         return None if np.isnan(distance) else float(distance)
 
+    def progress_at(self, place: float) -> float:
+        """By distance, or by keyframes on a route without poses."""
+        span = self._graph.span(self.route_at(place))
+        distance, length = self.distance_at(place), self.distance_at(span.stop - 1)
+        return distance / length if distance and length else (place - span.start) / max(1, span.stop - 1 - span.start)
+
     def pose_at(self, place: float) -> Pose | None:
         before, after = self.poses[[int(place), int(np.ceil(place))]]
         if np.isnan(before[0] + after[0]):

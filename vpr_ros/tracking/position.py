@@ -7,30 +7,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from vpr_ros.match import Match, Reason, Spread, State
+from vpr_ros.match import Match, Reason, State
 from vpr_ros.poses.pose import Pose
 from vpr_ros.route.graph import NOWHERE
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking import heading
 from vpr_ros.tracking.odometer import Odometer
 from vpr_ros.tracking.similarity import View
+from vpr_ros.tracking.spread import spread_at
 
 AROUND = np.arange(-1, 2)
 CORRECTION, LEASH = 0.25, 2.0  # The share by which a view corrects odometry, and the keyframes that it may stray.
 LONGEST_COAST = 30.0  # Seconds. A blind robot may have been carried off.
 COAST_ASIDE, COAST_TURN = 1.0, math.radians(30)  # By which a blind robot may leave the route's own course.
-LEAST_ACROSS, ACROSS_SPACINGS, EDGE_SPACINGS = 1.0, 4.0, 4.0
-YAW_SEEN, YAW_UNSEEN = math.radians(5), math.radians(12)
 
 
 class Position:
     def __init__(self, route_map: RouteMap, odometer: Odometer, coast_distance: float) -> None:
-        self._map, self._course, self._odometer, self._coast_distance = (
-            route_map,
-            route_map.course,
-            odometer,
-            coast_distance,
-        )
+        self._map, self._course = route_map, route_map.course
+        self._odometer, self._coast_distance = odometer, coast_distance
         self.place: float | None = None  # In driving order, at the newest frame.
         self._at_view: float | None = None
         self._heading = self._view_time = 0.0
@@ -54,7 +49,7 @@ class Position:
 
     def follow(self, match: Match, width: float, focal_length: float | None) -> Match:
         """The last view's match, with where the robot is now. A view is `width` of the camera's images wide."""
-        if self.is_overdue() and self._odometer.is_still:  # They have stopped spinning, and the view still holds.
+        if self.is_overdue() and self._odometer.is_still:  # The wheels have stopped spinning, and the view still holds.
             self._odometer.mark_view()
         if self.is_overdue():  # The wheels spin or the image is stuck, and nothing says which.
             self.place = None
@@ -62,26 +57,6 @@ class Position:
         match = self._placed(match, width, focal_length)
         self._angle = match.heading_angle
         return match
-
-    def _placed(self, match: Match, width: float = 1.0, focal_length: float | None = None) -> Match:
-        self.place = self._reckoned()
-        if self.place is None:
-            return match
-        span = self._map.graph.span(self._course.route_at(self.place))
-        distance, length = self._course.distance_at(self.place), self._course.distances[span.stop - 1]
-        progress = (
-            distance / length if distance and length else (self.place - span.start) / max(1, span.stop - 1 - span.start)
-        )
-        angle = heading.angle(self._heading, focal_length / width) if focal_length else None
-        match = replace(match, progress=float(progress), heading=self._heading * width, heading_angle=angle)
-        if (pose := self._course.pose_at(self.place)) is None:
-            return match
-        return replace(
-            match,
-            distance=distance,
-            pose=pose @ Pose.planar(0.0, 0.0, -(angle or 0.0)),
-            spread=self._spread(self.place, angle),
-        )
 
     def coast(self, match: Match, now: float) -> Match:
         """For a blind frame: the last view's match carried on by odometry, while that can be trusted."""
@@ -112,17 +87,18 @@ class Position:
     def _reckoned(self) -> float | None:
         return None if self._at_view is None else self._course.advanced(self._at_view, self._odometer.driven or 0.0)
 
-    def _spread(self, place: float, angle: float | None) -> Spread:
-        """Keyframes lie as far apart as the scene is deep, so their spacing is the measure of what a camera can see."""
-        span = self._map.graph.span(self._course.route_at(place))
-        near = self._course.distances[max(span.start, round(place) - 2) : min(span.stop, round(place) + 3)]
-        spacing = max(self._course.spacing or 0.0, float(np.nan_to_num(near[-1] - near[0])) / max(1, len(near) - 1))
-        recorded, reckoned = float(self._course.spreads[round(place)]), 0.05 * (self._odometer.driven or 0.0)
-        # Where the recording starts or ends, the robot may be some way beyond it.
-        keyframe = int(self._map.graph.order[round(place)])
-        is_edge = any(self._map.graph.is_edge(keyframe, direction) for direction in (-1, 1))
-        return Spread(
-            along=math.hypot(spacing * (EDGE_SPACINGS if is_edge else 1), recorded, reckoned),
-            across=math.hypot(max(LEAST_ACROSS, ACROSS_SPACINGS * spacing), recorded),
-            yaw=YAW_UNSEEN if angle is None else YAW_SEEN,
+    def _placed(self, match: Match, width: float = 1.0, focal_length: float | None = None) -> Match:
+        place = self.place = self._reckoned()
+        if place is None:
+            return match
+        angle = heading.angle(self._heading, focal_length / width) if focal_length else None
+        progress = self._course.progress_at(place)
+        match = replace(match, progress=progress, heading=self._heading * width, heading_angle=angle)
+        if (pose := self._course.pose_at(place)) is None:
+            return match
+        return replace(
+            match,
+            distance=self._course.distance_at(place),
+            pose=pose @ Pose.planar(0.0, 0.0, -(angle or 0.0)),
+            spread=spread_at(self._map, round(place), self._odometer.driven or 0.0, angle is not None),
         )
