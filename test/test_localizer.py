@@ -82,6 +82,15 @@ def test_spoilt_frames_never_cause_a_jump(localizer, town, spoil):
     assert_follows(run(localizer, shots), shots, 0.65)
 
 
+def test_someone_who_stays_in_the_way_leaves_no_trace(localizer, town):
+    parked, rng = town.night[60].image, np.random.default_rng(0)
+    run(localizer, town.night[40:61])
+    images = [parked] * 30 + [blocked(parked, 0, 0.5)] * 150 + [parked]
+    matches = [localizer.update(noisy(image, rng), 8 + frame / 30) for frame, image in enumerate(images)]
+    assert matches[29].is_tracking
+    assert matches[-1] == matches[29]
+
+
 def test_a_covered_camera_is_lost_for_that_reason(localizer, town):
     run(localizer, town.night[:20])
     match = localizer.update(np.zeros((240, 320), np.uint8), 3.0)

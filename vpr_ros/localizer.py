@@ -11,7 +11,7 @@ from vpr_ros.arrays import Image
 from vpr_ros.descriptors.change import Change, ChangeGate, liveliness_of
 from vpr_ros.descriptors.describer import Describer, Glance
 from vpr_ros.errors import VprError
-from vpr_ros.match import Match
+from vpr_ros.match import Match, Reason, State
 from vpr_ros.poses.reading import Reading
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.settings import LocalizerSettings
@@ -21,6 +21,8 @@ from vpr_ros.tracking.framing import Framing
 from vpr_ros.tracking.odometer import Odometer
 from vpr_ros.tracking.position import Position
 from vpr_ros.tracking.tracker import Tracker
+
+LONGEST_DOUBT = 2.0  # Seconds for which a passer-by may hide all that shows where a standing robot is.
 
 
 class Localizer:
@@ -43,7 +45,7 @@ class Localizer:
         self._position = Position(self.map, self._odometer, self.settings.coast_distance)
         self._odometer.driven = None
         self._arrivals.forget_place()
-        self._last_seen = self._last_view = self._clock.now
+        self._last_seen = self._last_sure = self._last_view = self._clock.now
 
     def add_odometry(self, reading: Reading) -> None:
         """Tell where odometry put the robot at some stamp. It helps if the map has poses."""
@@ -57,19 +59,21 @@ class Localizer:
         self._odometer.advance(stamp)
         if (glance := self._framing.glance(frame)).is_blind:
             match = self._position.coast(self.tracker.match, self._clock.now)
-        else:
-            if self._is_new(glance):
-                self._locate(self._framing.reconsider(frame, glance))
-            self._last_seen = self._clock.now
-            match = self._position.follow(self.tracker.match, self._framing.width, self.focal_length)
+            return self._arrivals.announce(match, self._position.place)
+
+        change = self._gate.compare(glance.cells)
+        if change is Change.NEW or (change is Change.PASSING and self._position.is_overdue()):
+            self._locate(self._framing.reconsider(frame, glance))
+        self._last_seen = self._clock.now
+        if change is not Change.PASSING or self._is_borne_out(glance):
+            self._last_sure = self._clock.now
+        elif not self._gate.has_rested or self._clock.now > self._last_sure + LONGEST_DOUBT:
+            return Match(State.LOST, Reason.UNVERIFIED)
+        match = self._position.follow(self.tracker.match, self._framing.width, self.focal_length)
         return self._arrivals.announce(match, self._position.place)
 
-    def _is_new(self, glance: Glance) -> bool:
-        change = self._gate.compare(glance.cells)
-        if change is Change.PASSING:
-            calm = glance.as_seen({"hog": self._gate.calm_part(glance.cells)})
-            return self._position.is_overdue() or not self.tracker.still_fits(calm)
-        return change is Change.NEW
+    def _is_borne_out(self, glance: Glance) -> bool:
+        return self.tracker.still_fits(glance.as_seen({"hog": self._gate.calm_part(glance.cells)}))
 
     def _locate(self, glance: Glance) -> None:
         now, grids = self._clock.now, glance.as_seen(self._describer.describe(glance))

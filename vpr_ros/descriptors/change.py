@@ -13,6 +13,7 @@ from vpr_ros.descriptors.grids import unit
 
 NEW_VIEW = 0.07  # One minus the cosine. Shake and noise stay below it.
 DRIFT, MOST_NOISE, CALM_SHARE = 0.015, 0.15, 0.3
+QUIET_SHARE = 0.85
 SHORTEST_STOP = 10  # Frames.
 
 
@@ -36,7 +37,7 @@ class ChangeGate:
         self._background: Floats = np.zeros(1, np.float32)
         self._frame = self._background
         self._is_calm = np.ones(1, bool)
-        self._age = 0
+        self._age = self._quiet_frames = 0
         self._lifetimes: deque[int] = deque(maxlen=5)
 
     def compare(self, cells: Floats) -> Change:
@@ -52,6 +53,11 @@ class ChangeGate:
             self._liveliness = self._liveliness + (_change(strips, self._view[1]) > NEW_VIEW)
         self._view = whole, strips
 
+    @property
+    def has_rested(self) -> bool:
+        """Whether all of the view has stood still at this stop, as it never does for dirt on a moving lens."""
+        return bool(self._quiet_frames >= SHORTEST_STOP / 2)
+
     def calm_part(self, cells: Floats) -> Floats:
         """The cells of a frame that was PASSING, with NaN where something moves."""
         return np.where(self._is_calm.reshape(len(cells), 1, -1, 1), cells, np.float32("nan"))
@@ -64,7 +70,8 @@ class ChangeGate:
             self._is_calm = _change(view, unit(self._background)) < np.minimum(jitter + DRIFT, MOST_NOISE)
             if self._is_calm[is_lively].mean() < CALM_SHARE:
                 self._lifetimes.append(self._age)
-                self._age = 0
+                self._age = self._quiet_frames = 0
+            self._quiet_frames += self._is_calm[is_lively].mean() > QUIET_SHARE
         self._age, self._frame = self._age + 1, view
         rates = np.where((jitter < MOST_NOISE) | (self._age == 1), np.float32(1 / self._age), 0)
         self._background = self._background + (view - self._background) * rates[:, None]
