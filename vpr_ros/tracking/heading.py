@@ -11,15 +11,17 @@ from vpr_ros.descriptors import grids, hog
 from vpr_ros.descriptors.contract import KINDS
 from vpr_ros.tracking.similarity import View
 
+ACROSS = KINDS["hog"].reach[1]
 
-def offset(view: View, keyframes: Floats, weights: Floats) -> float:
-    """The sideways shift that lays the first camera's view on the keyframes' cells, in image widths.
 
-    Positive if the scene lies too far left, so that turning left brings it back.
-    """
-    across = KINDS["hog"].reach[1]
-    level = grids.correlations(view.shifts["hog"][:, : 2 * across + 1], keyframes)[0]
-    return (across - peak(weights @ level)) / hog.COLUMNS
+def correlations(view: View, keyframes: Floats) -> Floats:
+    """Of the first camera's view with the keyframes' cells, for each keyframe and sideways shift."""
+    return np.asarray(grids.correlations(view.shifts["hog"][:, : 2 * ACROSS + 1], keyframes)[0])
+
+
+def offset(by_shift: Floats) -> float:
+    """The best shift in image widths: positive if the scene lies too far left, so that turning left brings it back."""
+    return (ACROSS - peak(by_shift)) / hog.COLUMNS
 
 
 def angle(offset: float, focal_length: float) -> float:

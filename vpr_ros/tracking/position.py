@@ -16,7 +16,7 @@ from vpr_ros.tracking.odometer import Odometer
 from vpr_ros.tracking.similarity import View
 from vpr_ros.tracking.spread import spread_at
 
-AROUND = np.arange(-1, 2)
+AROUND, CLEAR_PEAK = np.arange(-2, 3), 3.5  # Keyframes, and spreads above chance.
 CORRECTION, LEASH = 0.25, 2.0  # The share by which a view corrects odometry, and the keyframes that it may stray.
 LONGEST_COAST = 30.0  # Seconds. A blind robot may have been carried off.
 COAST_ASIDE, COAST_TURN = 1.0, math.radians(30)  # By which a blind robot may leave the route's own course.
@@ -38,14 +38,17 @@ class Position:
             return
         around = self._map.graph.ahead(np.array([match.index]), AROUND)[0]
         around = around[around != NOWHERE]
-        between = heading.peak(view.scores(around))
+        table = heading.correlations(view, self._map.grids(around)["hog"])
+        # HOG's peak is much sharper than a network's, where it has one.
+        is_clear = self._map.model.above_chance("hog", table.max()) > CLEAR_PEAK
+        between = heading.peak(table.max(axis=1) if is_clear else view.scores(around))
         seen = float(self._map.graph.places[around[0]] + between)
         self._at_view = seen
         if reckoned is not None and self._odometer.driven is not None and abs(seen - reckoned) < LEASH:
             is_same_route = self._course.route_at(seen) == self._course.route_at(reckoned)
             self._at_view = reckoned + CORRECTION * (seen - reckoned) if is_same_route else seen
         weights = np.maximum(1 - np.abs(np.arange(len(around)) - between), 0)
-        self._heading = heading.offset(view, self._map.grids(around)["hog"], weights)
+        self._heading = heading.offset(weights @ table)
 
     def follow(self, match: Match, width: float, focal_length: float | None) -> Match:
         """The last view's match, with where the robot is now. A view is `width` of the camera's images wide."""
