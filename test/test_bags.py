@@ -1,5 +1,6 @@
 """Bags, through the command line."""
 
+import cv2
 import numpy as np
 import pytest
 from bags import BagWriter
@@ -116,4 +117,5 @@ def test_a_real_camera_reads_the_same_raw_and_compressed(data):
             next(iter(open_source(data / "bags/ctu_image_transport" / name, SourceSettings(topic=(each,))))).images[0]
             for name, each in (("raw.bag", topic), ("compressed.bag", f"{topic}/compressed"))
         )
-        assert np.abs(raw.astype(int) - packed).mean() < 3
+        # JPEG's grain averages out, and swapped colours would not.
+        assert np.abs(cv2.blur(raw.astype(float) - packed, (16, 16))).mean() < 1.5
