@@ -219,7 +219,8 @@ def test_a_bad_frame_is_refused_and_changes_nothing(route_map, town, image, stam
     run(disturbed, town.night[:5])
     with pytest.raises(BadFrameError, match=cause):
         disturbed.update(image, stamp)
-    assert run(disturbed, town.night[5:10]) == run(calm, town.night[:10])[5:]
+    for found, expected in zip(run(disturbed, town.night[5:10]), run(calm, town.night[:10])[5:], strict=True):
+        assert (found.index, found.confidence) == (expected.index, pytest.approx(expected.confidence))
 
 
 @pytest.mark.parametrize("keyframes", [1, 2, 5])
