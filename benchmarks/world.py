@@ -15,8 +15,6 @@ import numpy as np
 from vpr_ros import Localizer, Mapper, MapperSettings, Pose, Reading, RouteMap
 from vpr_ros.simulation.outing import LENGTH, RATE, Outing
 
-RIGHT, FALSE = 1.0, 3.0  # Metres.
-
 
 class Wheels:
     """Odometry that runs 1% long and bends by a little more than it should."""
@@ -41,10 +39,10 @@ def measure(descriptor, seed, path):
 
     localizer, shots = Localizer(route_map), list(outing.drive())
     matches = [localizer.update(shot.image, shot.stamp) for shot in shots]
-    tracked = [(abs(m.distance - shot.along), shot) for m, shot in zip(matches, shots, strict=True) if m.is_tracking]
+    tracked = [(m.distance, shot) for m, shot in zip(matches, shots, strict=True) if m.is_tracking]
     figures = {
-        "recall": sum(miss <= RIGHT and shot.is_on_route for miss, shot in tracked) / sum(s.is_on_route for s in shots),
-        "false": np.mean([miss > FALSE or shot.is_far_off for miss, shot in tracked]),
+        "recall": sum(shot.is_right(distance) for distance, shot in tracked) / sum(s.is_on_route for s in shots),
+        "false": np.mean([shot.is_false(distance) for distance, shot in tracked]),
         "spacing_m": route_map.course.spacing,
     }
 

@@ -1,11 +1,10 @@
 """Localize on a bag: ros2 launch vpr_ros replay.launch.py map:=route.vprmap bag:=tuesday image:=/camera/image_raw"""
 
-from pathlib import Path
-
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
 from launch.substitutions import LaunchConfiguration
 
 from launch import LaunchContext, LaunchDescription
+from vpr_ros.paths import expanded
 from vpr_ros.ros.launching import node_actions
 from vpr_ros.settings import LocalizationNodeSettings, LocalizerSettings
 
@@ -13,7 +12,7 @@ from vpr_ros.settings import LocalizationNodeSettings, LocalizerSettings
 def player(context: LaunchContext) -> list[ExecuteProcess]:
     bag, rate, loop = (LaunchConfiguration(name).perform(context) for name in ("bag", "rate", "loop"))
     # The delay lets the localizer load its map and find the camera.
-    command = ["ros2", "bag", "play", str(Path(bag).expanduser()), "--clock", "--rate", rate, "--delay", "2"]
+    command = ["ros2", "bag", "play", str(expanded(bag)), "--clock", "--rate", rate, "--delay", "2"]
     return [ExecuteProcess(cmd=command + ["--loop"] * (loop.lower() in ("true", "1")), output="screen")]
 
 

@@ -46,12 +46,11 @@ class Mapper:
         frame = self._next_frame if frame is None else frame
         self._next_frame = frame + 1
         seen = images.checked_frame(image, stamp, len(self._header.sizes) if self._header else None)
-        sizes = [list(each.shape[1::-1]) for each in seen]
         glance = self._describer.glance(self._describer.masked(seen))
         if glance.is_blind or self._gate.compare(glance.cells) is not Change.NEW:
             return None
         grids = self._describer.describe(glance)
-        header = self._header or Header.of(self._describer.recipe, grids, sizes)
+        header = self._header or Header.of(self._describer.recipe, grids, [list(each.shape[1::-1]) for each in seen])
         jpegs = [_picture(each) for each in seen] if self.settings.pictures else []
         index = self.recording.add_keyframe(header, int(frame), float(stamp), grids, jpegs)
         self._gate.count(glance.cells)

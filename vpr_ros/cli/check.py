@@ -41,8 +41,8 @@ def run(arguments: argparse.Namespace) -> None:
     for kind, first, last, note, _ in stretches:
         console.say(f"  {kind:12} keyframes {f'{first}-{last}':12} {note}")
     if not route_map.is_continuous:
-        console.note("vpr: warning: most neighbouring keyframes have little in common, so gaps cannot be told")
+        console.warn("most neighbouring keyframes have little in common, so gaps cannot be told")
     if not route_map.pictures(0):
-        console.note("vpr: warning: the map has no pictures, so dark and featureless stretches were not looked for")
+        console.warn("the map has no pictures, so dark and featureless stretches were not looked for")
     charts.check_chart(route_map, survey, stretches).savefig(output)
     console.say(f"Picture: {output}")

@@ -24,6 +24,10 @@ def note(text: str) -> None:
     sys.stderr.write(f"{text}\n")
 
 
+def warn(text: str) -> None:
+    note(f"vpr: warning: {text}")
+
+
 def progress(items: Iterable[Item], doing: str, total: int | None) -> Iterable[Item]:
     if not sys.stderr.isatty():
         return items
@@ -51,7 +55,7 @@ class Tally:
         if frame.problem:
             self.bad, self._last_problem = self.bad + 1, frame.problem
             if self.bad <= NAMED_PROBLEMS:
-                note(f"vpr: warning: skipped frame {frame.number}: {frame.problem}")
+                warn(f"skipped frame {frame.number}: {frame.problem}")
         return not frame.problem
 
     def summary(self) -> str:
@@ -59,5 +63,5 @@ class Tally:
         if self.bad == self.frames:
             raise SourceError(f"none of the {self.frames} frames could be read: {self._last_problem}")
         if self.frames < 0.95 * self._expected - 1:  # A video's own count is only an estimate.
-            note(f"vpr: warning: the recording ends after {self.frames} of its {self._expected} frames")
+            warn(f"the recording ends after {self.frames} of its {self._expected} frames")
         return f"{self.frames} frames" + (f" ({self.bad} bad)" if self.bad else "")

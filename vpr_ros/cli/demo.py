@@ -14,8 +14,6 @@ from pathlib import Path
 from vpr_ros.cli import console
 from vpr_ros.paths import expanded
 
-RIGHT_WITHIN, FALSE_BEYOND = 1.0, 3.0  # Metres.
-
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -28,7 +26,7 @@ def run(arguments: argparse.Namespace) -> None:
     from vpr_ros import RouteMap
     from vpr_ros.evaluation import charts
     from vpr_ros.ros.main import keep_to_loopback, ros_context
-    from vpr_ros.simulation.outing import Outing
+    from vpr_ros.simulation.outing import RIGHT_WITHIN, Outing
 
     arguments.output.mkdir(parents=True, exist_ok=True)
     map_path, picture, outing = arguments.output / "demo.vprmap", arguments.output / "demo.png", Outing(arguments.seed)
@@ -43,8 +41,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     tracked = [each for each in answers if not math.isnan(each.distance)]
     on_route = [each for each in answers if each.shot.is_on_route]
-    right = sum(abs(each.distance - each.shot.along) <= RIGHT_WITHIN for each in on_route)
-    false = sum(abs(each.distance - each.shot.along) > FALSE_BEYOND or each.shot.is_far_off for each in tracked)
+    right = sum(each.shot.is_right(each.distance) for each in tracked)
+    false = sum(each.shot.is_false(each.distance) for each in tracked)
     score = (
         f"Tracking and within {RIGHT_WITHIN:g} m on {right / len(on_route):.0%} of the {len(on_route)} frames "
         f"on the route; {false} false locks in {len(answers)} frames"

@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
     readings = pose_source.open_poses(arguments.odometry, source, (tf.odom_frame_id, tf.base_frame_id), PoseFrame())
 
     if arguments.odometry and not localizer.map.course.spacing:
-        console.note("vpr: warning: odometry is of no use here, since the map has no poses")
+        console.warn("odometry is of no use here, since the map has no poses")
 
     tally, states = console.Tally(source.length), Counter[State]()
     reasons = Counter[Reason]()

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import argparse
 import signal
-import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
 from vpr_ros import process
-from vpr_ros.cli import check, demo, info, localize, map, play, waypoint
+from vpr_ros.cli import check, console, demo, info, localize, map, play, waypoint
 from vpr_ros.errors import VprError
 
 VERBS = (demo, map, localize, check, info, waypoint, play)
@@ -49,9 +48,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         return 141
     except (VprError, OSError) as error:
-        sys.stderr.write(f"vpr: error: {' '.join(str(error).splitlines())}\n")
+        console.note(f"vpr: error: {' '.join(str(error).splitlines())}")
         return 1
     except KeyboardInterrupt:
-        sys.stderr.write("vpr: interrupted\n")
+        console.note("vpr: interrupted")
         return 130
     return 0

@@ -45,23 +45,23 @@ def _record(arguments: argparse.Namespace, settings: MapperSettings) -> None:
     file_frame = PoseFrame(arguments.pose_frame, is_fixed=bool(arguments.pose_frame))
     readings = pose_source.open_poses(arguments.poses, source, (tf.global_frame_id, tf.base_frame_id), file_frame)
     with Mapper(arguments.output, settings) as mapper, closing(opening.read_ahead(source)) as frames:
-        before, posed_frames = mapper.keyframes, pose_source.with_poses(frames, readings, mapper.add_pose)
+        posed_frames = pose_source.with_poses(frames, readings, mapper.add_pose)
         try:
             for frame in console.progress(posed_frames, "Mapping", source.length):
                 if tally.is_good(frame):
                     mapper.add(frame.images, frame.stamp, frame.number)
         except (KeyboardInterrupt, SourceError):
-            if mapper.keyframes > before:
-                console.note(f"vpr: warning: {arguments.output} now holds only the first {tally.frames} frames")
+            if mapper.recording.added:
+                console.warn(f"{arguments.output} now holds only the first {tally.frames} frames")
             raise
 
-    recording, summary, added = mapper.recording, tally.summary(), mapper.keyframes - before
+    recording, summary, added = mapper.recording, tally.summary(), mapper.recording.added
     if not added:
         raise MapError(f"no keyframes were recorded: all {summary} are black, covered or blank")
-    total = f", {mapper.keyframes} in all" if before else ""
+    total = f", {mapper.keyframes} in all" if mapper.keyframes > added else ""
     console.say(f"{arguments.output}: {added} keyframes from {summary} on the route {recording.name!r}{total}")
     if (arguments.poses or recording.has_poses) and len(recording.poses) < added:
-        console.note(f"vpr: warning: {added - len(recording.poses)} of these keyframes have no pose near their stamps")
+        console.warn(f"{added - len(recording.poses)} of these keyframes have no pose near their stamps")
     elif not arguments.poses and (topics := pose_source.pose_topics(source)):
         console.note(f"The map has no poses. For metres, record it with --poses {' or '.join(topics)}")
 

@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
 
         player = Player(names)
         if not player.wait_for_listeners(WAIT):
-            console.note(f"vpr: warning: nobody listens to {', '.join(names)} yet")
+            console.warn(f"nobody listens to {', '.join(names)} yet")
         while True:
             tally = console.Tally(source.length)
             with closing(opening.read_ahead(source)) as frames:

@@ -64,7 +64,7 @@ class MappingNode(Node):
                 pose_input.listen(wiring, settings.poses, frames, partial(self._on_pose, mapper))
             wiring.every(1.0, partial(self._show, mapper))
             self._undo = wiring.undo.pop_all()
-        self._mapper, self._first_keyframe, self._posed, self._shown = mapper, mapper.keyframes, 0.0, 0
+        self._mapper, self._posed, self._shown = mapper, 0.0, 0
         return f"Recording the route {mapper.recording.name!r} to {self._path}"
 
     def _stop(self) -> str:
@@ -77,10 +77,7 @@ class MappingNode(Node):
         return self._summary(self._recording())
 
     def _summary(self, mapper: Mapper) -> str:
-        added, frames = (
-            mapper.keyframes - self._first_keyframe,
-            f"{self._cameras.frames} frames ({self._cameras.bad_frames} bad)",
-        )
+        added, frames = mapper.recording.added, f"{self._cameras.frames} frames ({self._cameras.bad_frames} bad)"
         if not added:
             return f"No keyframe in {frames}, so {self._path} was not written"
         return f"Saved {self._path}: {added} keyframes, {len(mapper.recording.poses)} with a pose, from {frames}"
@@ -125,7 +122,7 @@ class MappingNode(Node):
             self.get_logger().error(f"Waypoint not added: {error}")
 
     def _show(self, mapper: Mapper) -> None:
-        poses, added = mapper.recording.poses, mapper.keyframes - self._first_keyframe
+        poses, added = mapper.recording.poses, mapper.recording.added
         if added == self._shown:
             return
         strip = [(0.0, 0.0, 0.0), (STRIP_LENGTH * added / (added + 200), 0.0, 0.0)]

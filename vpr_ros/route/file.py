@@ -24,7 +24,6 @@ from vpr_ros.poses.reading import Fix, PoseFrame
 
 APPLICATION_ID = int.from_bytes(b"VPRM", "big")
 VERSION = 1
-SUFFIX = ".vprmap"
 LONGEST_NAME = 100
 
 _SCHEMA = f"""

@@ -10,7 +10,7 @@ from vpr_ros.descriptors.contract import Grids
 from vpr_ros.errors import MapError
 from vpr_ros.poses.pose import Pose
 from vpr_ros.poses.reading import Reading
-from vpr_ros.route.file import Header, MapFile, Route, checked_name, damage_reported
+from vpr_ros.route.file import Header, MapFile, checked_name, damage_reported
 from vpr_ros.route.surveyor import Surveyor
 from vpr_ros.route.writer import MapWriter, Row, claimed
 
@@ -22,15 +22,20 @@ class Recording:
         self._writer, file = writer, writer.file
         with damage_reported(writer.path):
             routes, self._waypoints = (file.routes(), file.waypoints()) if file else ([], {})
-            self.count = file.count() if file else 0
+            self.count = self._first = file.count() if file else 0
             self.name = checked_name(name, "route") if name else _last_route(file)
             names = [route.name for route in routes]
             self._number = names.index(self.name) if self.name in names else len(routes)
-            self._stored: Route | None = routes[self._number] if self.name in names else None
+            frame = routes[self._number].frame if self.name in names else None
             self.last_keyframe, last_pose = _end_of(file, self._number) if file else (None, None)
         datum = next((route.frame.datum for route in routes if route.frame and route.frame.datum), None)
-        self._surveyor = Surveyor(self._stored.frame if self._stored else None, last_pose, datum)
+        self._surveyor = Surveyor(frame, last_pose, datum)
         self.poses: list[Pose] = []  # Those stored by this recording.
+
+    @property
+    def added(self) -> int:
+        """The number of keyframes from this recording."""
+        return self.count - self._first
 
     @property
     def has_poses(self) -> bool:

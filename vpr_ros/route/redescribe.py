@@ -26,7 +26,7 @@ def redescribe(old: MapFile, path: Path, settings: MapperSettings) -> Iterator[i
             if not (pictures := describer.masked(old.pictures(keyframe))):
                 raise MapError(f"keyframe {keyframe} of {old.path} has no picture; {path} ends before it")
             grids = describer.describe(describer.glance(pictures))
-            header = Header.of(describer.recipe, grids, old.header.sizes)
+            header = writer.file.header if writer.file else Header.of(describer.recipe, grids, old.header.sizes)
             rows = [
                 *_copied(old, "routes", "id = (SELECT route FROM keyframes WHERE id = ?)", keyframe),
                 *_copied(old, "keyframes", "id = ?", keyframe),

@@ -27,7 +27,7 @@ class MapWriter:
     """
 
     def __init__(self, path: Path, overwrite: bool, append: bool) -> None:
-        self.path, self._may_exist = path, overwrite or append
+        self.path, self._existed = path, path.exists()
         self.file: MapFile | None = None
         self._derived_count = self._committed_count = 0
         self._pending: list[Row] = []
@@ -35,7 +35,7 @@ class MapWriter:
         self._failure: MapError | None = None
         self._closing = threading.Event()
         self._committer = threading.Thread(target=self._commit_regularly, daemon=True)
-        self._check_path()
+        self._check_path(may_exist=overwrite or append)
         with ExitStack() as claims, self._failures_reported():
             if path.exists():
                 claims.enter_context(claimed(path))
@@ -79,11 +79,10 @@ class MapWriter:
                 self._committer.join()
                 self.commit(derive)
 
-    def _check_path(self) -> None:
-        self._existed = self.path.exists()
+    def _check_path(self, may_exist: bool) -> None:
         if self.path.is_dir():
             raise MapError(f"{self.path} is a folder; a map is one file, such as {self.path / 'route.vprmap'}")
-        if self._existed and not self._may_exist:
+        if self._existed and not may_exist:
             raise MapError(
                 f"{self.path} exists; continue it with --append or replace it with --force "
                 "(append:=true or overwrite:=true for a node)"

@@ -18,6 +18,7 @@ START, SIDE, SPEED = 6.0, 0.5, 3.6
 STOP_AT, STOP_SECONDS = 18.0, 3
 DETOUR = (36.0, 60.0, 9.0)  # From, to and how far aside.
 ON_ROUTE, FAR_OFF = 1.0, 4.0
+RIGHT_WITHIN, FALSE_BEYOND = 1.0, 3.0  # Metres.
 
 
 class Shot(NamedTuple):
@@ -31,9 +32,11 @@ class Shot(NamedTuple):
     def is_on_route(self) -> bool:
         return self.aside < ON_ROUTE
 
-    @property
-    def is_far_off(self) -> bool:
-        return self.aside > FAR_OFF
+    def is_right(self, distance: float) -> bool:
+        return self.is_on_route and abs(distance - self.along) <= RIGHT_WITHIN
+
+    def is_false(self, distance: float) -> bool:
+        return self.aside > FAR_OFF or abs(distance - self.along) > FALSE_BEYOND
 
 
 class Answer(NamedTuple):

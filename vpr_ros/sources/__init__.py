@@ -1,1 +1,1 @@
-"""Recordings: folders of images, videos, bags, and the pictures kept in a map."""
+"""Recordings and their poses: folders of images, videos, bags and tables."""

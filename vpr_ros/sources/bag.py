@@ -21,7 +21,10 @@ class Bag:
 
     def __init__(self, path: Path, topics: Sequence[str], slop: float) -> None:
         self.reader, self._slop = BagReader(path), slop
-        self._topics = [self._camera(topic) for topic in topics or [""]]
+        kinds = messages.RAW, messages.COMPRESSED
+        names = sorted(name for name, topic in self.reader.topics.items() if topic.type in kinds and topic.messages)
+        depths = [name for name in names if self._is_depth(name)]
+        self._topics = [self._camera(topic, names, depths) for topic in topics or [""]]
         if len(set(self._topics)) < len(self._topics):
             raise SourceError(f"a camera is named twice: {', '.join(self._topics)}")
         self.length = self.reader.topics[self._topics[0]].messages
@@ -62,11 +65,8 @@ class Bag:
 
         return Frame.read(number, stamp, images, record.topic)
 
-    def _camera(self, wanted: str) -> str:
-        path, kinds = self.reader.path, (messages.RAW, messages.COMPRESSED)
-        names = sorted(name for name, topic in self.reader.topics.items() if topic.type in kinds and topic.messages)
-        depths = [name for name in names if self._is_depth(name)]
-        cameras = [name for name in names if name not in depths]
+    def _camera(self, wanted: str, names: list[str], depths: list[str]) -> str:
+        path, cameras = self.reader.path, [name for name in names if name not in depths]
         listed = f"its camera topics are {', '.join(cameras)}" if cameras else "it has no camera topic"
 
         chosen = [name for name in names if name.strip("/") == wanted.strip("/")] if wanted else cameras or depths

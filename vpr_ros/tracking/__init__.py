@@ -1,1 +1,1 @@
-"""The stages of localizing one view. `localizer.py` calls them in order."""
+"""The stages of localizing one view. `localizer.py` and `tracker.py` call them in order."""

@@ -21,9 +21,8 @@ class Motion:
     def __init__(self, route_map: RouteMap, allow_reverse: bool) -> None:
         self._course, self._allow_reverse = route_map.course, allow_reverse
         period = float(np.median(np.diff(route_map.stamps))) if len(route_map) > 1 else 0.0
-        self._pace = (
-            1 / period if period > 0 else 0.0
-        )  # Keyframes a second; the recording's until the drive's is known.
+        # Keyframes a second; the recording's until the drive's is known.
+        self._pace = 1 / period if period > 0 else 0.0
         self._backwards = 0.5 if allow_reverse else 0.0  # The chance that the robot is backing up.
 
     def steps(self, familiarity: float, unseen: float, driven: float | None) -> Steps:

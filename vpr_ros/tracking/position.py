@@ -52,11 +52,11 @@ class Position:
 
     def follow(self, match: Match, width: float, focal_length: float | None) -> Match:
         """The last view's match, with where the robot is now. A view is `width` of the camera's images wide."""
-        if self.is_overdue() and self._odometer.is_still:  # The wheels have stopped spinning, and the view still holds.
-            self._odometer.mark_view()
-        if self.is_overdue():  # The wheels spin or the image is stuck, and nothing says which.
-            self.place = None
-            return Match(State.LOST, Reason.UNVERIFIED)
+        if self.is_overdue():
+            if not self._odometer.is_still:  # The wheels spin or the image is stuck, and nothing says which.
+                self.place = None
+                return Match(State.LOST, Reason.UNVERIFIED)
+            self._odometer.mark_view()  # They have stopped, and the view still holds.
         match = self._placed(match, width, focal_length)
         self._angle = match.heading_angle
         return match
