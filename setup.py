@@ -8,7 +8,7 @@ setup(
     description="Visual route localization for ROS 2",
     license="Apache-2.0",
     packages=find_packages(include=["vpr_ros*"]),
-    package_data={"vpr_ros": ["py.typed"]},
+    package_data={"vpr_ros": ["py.typed", "descriptors/*.npz"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/vpr_ros"]),
         ("share/vpr_ros", ["package.xml"]),
@@ -16,7 +16,10 @@ setup(
         ("share/vpr_ros/config", glob("config/*")),
     ],
     python_requires=">=3.10",
-    install_requires=["matplotlib", "numpy>=1.21", "opencv-python-headless>=4.5", "rich", "rosbags>=0.11"],
+    install_requires=[
+        *("matplotlib", "numpy>=1.21", "opencv-python-headless>=4.5", "rich", "rosbags>=0.11"),
+        *("scikit-learn", "scipy>=1.8"),
+    ],
     extras_require={
         "deep": ["huggingface_hub", "onnx!=1.19.0", "onnxruntime", "safetensors"],
         "test": ["hypothesis", "pytest", "pyyaml"],

@@ -12,6 +12,7 @@ from vpr_ros.arrays import Image
 from vpr_ros.errors import BadFrameError
 
 MOST_PIXELS, ODDEST_SHAPE = 100_000_000, 50
+PICTURE_SIDE = 256
 
 
 def checked(image: object) -> Image:
@@ -58,6 +59,14 @@ def decode(data: bytes | Image) -> Image:
     if image is None:
         raise BadFrameError("the image data is empty, damaged or in an unknown format")
     return image
+
+
+def picture(image: Image) -> bytes:
+    """A small JPEG."""
+    height, width = image.shape[:2]
+    scale = min(1, PICTURE_SIDE / max(width, height))
+    small = resized(image, max(1, round(width * scale)), max(1, round(height * scale)))
+    return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
 
 
 def grey(image: Image) -> Image:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vpr_ros import images
 from vpr_ros.arrays import Image
 from vpr_ros.descriptors.change import Change, ChangeGate, liveliness_of
-from vpr_ros.descriptors.describer import Describer, Glance
+from vpr_ros.descriptors.contract import Grids
+from vpr_ros.descriptors.describer import Glance
 from vpr_ros.errors import VprError
 from vpr_ros.match import Match, Reason, State
 from vpr_ros.poses.reading import Reading
@@ -17,7 +17,7 @@ from vpr_ros.route.route_map import RouteMap
 from vpr_ros.settings import LocalizerSettings
 from vpr_ros.tracking.arrivals import Arrivals
 from vpr_ros.tracking.clock import Clock
-from vpr_ros.tracking.framing import Framing
+from vpr_ros.tracking.eye import Eye, Sight
 from vpr_ros.tracking.odometer import Odometer
 from vpr_ros.tracking.position import Position
 from vpr_ros.tracking.tracker import Tracker
@@ -31,8 +31,7 @@ class Localizer:
     def __init__(self, route_map: RouteMap, settings: LocalizerSettings | None = None) -> None:
         self.map, self.settings = route_map, settings or LocalizerSettings()
         self.focal_length: float | None = None  # Of the first camera, in image widths. It gives headings in radians.
-        self._describer = Describer(route_map.header.recipe, self.settings)
-        self._framing = Framing(route_map, self._describer)
+        self.eye = Eye(route_map, self.settings)
         self._clock, self._odometer, self._arrivals = Clock(), Odometer(), Arrivals(route_map)
         self.reset()
 
@@ -53,30 +52,32 @@ class Localizer:
 
     def update(self, image: Image | Sequence[Image], stamp: float) -> Match:
         """Localize a BGR or grey image, taken at `stamp` seconds. A bad one only raises BadFrameError."""
-        frame = self._describer.masked(images.checked_frame(image, stamp, len(self.map.header.sizes)))
-        if self._clock.has_rewound(stamp):
+        return self.match(self.eye.look(image, stamp))
+
+    def match(self, sight: Sight) -> Match:
+        if self._clock.has_rewound(sight.stamp):
             self.reset()
-        self._odometer.advance(stamp)
-        if (glance := self._framing.glance(frame)).is_blind:
+        self._odometer.advance(sight.stamp)
+        if (glance := sight.glance).is_blind:
             match = self._position.coast(self.tracker.match, self._clock.now)
             return self._arrivals.announce(match, self._position.place)
 
         change = self._gate.compare(glance.cells)
         if change is Change.NEW or (change is Change.PASSING and self._position.is_overdue()):
-            self._locate(self._framing.reconsider(frame, glance))
+            self._locate(*sight.study())
         self._last_seen = self._clock.now
         if change is not Change.PASSING or self._is_borne_out(glance):
             self._last_sure = self._clock.now
         elif not self._gate.has_rested or self._clock.now > self._last_sure + LONGEST_DOUBT:
             return Match(State.LOST, Reason.UNVERIFIED)
-        match = self._position.follow(self.tracker.match, self._framing.width, self.focal_length)
+        match = self._position.follow(self.tracker.match, self.eye.framing.width, self.focal_length)
         return self._arrivals.announce(match, self._position.place)
 
     def _is_borne_out(self, glance: Glance) -> bool:
         return self.tracker.still_fits(glance.as_seen({"hog": self._gate.calm_part(glance.cells)}))
 
-    def _locate(self, glance: Glance) -> None:
-        now, grids = self._clock.now, glance.as_seen(self._describer.describe(glance))
+    def _locate(self, glance: Glance, grids: Grids) -> None:
+        now = self._clock.now
         view = self.tracker.step(grids, now - self._last_view, now - self._last_seen, self._odometer.driven)
         self._position.fix(view, self.tracker.match, now)
         self._gate.count(glance.cells)

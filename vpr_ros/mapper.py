@@ -7,8 +7,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from os import PathLike
 
-import cv2
-
 from vpr_ros import images
 from vpr_ros.arrays import Image
 from vpr_ros.descriptors.change import Change, ChangeGate
@@ -20,8 +18,6 @@ from vpr_ros.route.file import Header
 from vpr_ros.route.recording import Recording
 from vpr_ros.route.writer import MapWriter
 from vpr_ros.settings import MapperSettings
-
-PICTURE_WIDTH = 256
 
 
 class Mapper:
@@ -51,7 +47,7 @@ class Mapper:
             return None
         grids = self._describer.describe(glance)
         header = self._header or Header.of(self._describer.recipe, grids, [list(each.shape[1::-1]) for each in seen])
-        jpegs = [_picture(each) for each in seen] if self.settings.pictures else []
+        jpegs = [images.picture(each) for each in seen] if self.settings.pictures else []
         index = self.recording.add_keyframe(header, int(frame), float(stamp), grids, jpegs)
         self._gate.count(glance.cells)
         return index
@@ -100,10 +96,3 @@ def _describer(continued: Header | None, settings: MapperSettings) -> Describer:
     if describer.recipe.mask != continued.recipe.mask:
         raise MapError("a map cannot be continued with another mask than its own; leave out ignore")
     return describer
-
-
-def _picture(image: Image) -> bytes:
-    height, width = image.shape[:2]
-    scale = min(1, PICTURE_WIDTH / max(width, height))
-    small = images.resized(image, max(1, round(width * scale)), max(1, round(height * scale)))
-    return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()

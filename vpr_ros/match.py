@@ -84,6 +84,9 @@ class Match:
         return {column: _text(values.get(column)) for column in COLUMNS}
 
 
+BAD_FRAME = Match(State.LOST, Reason.BAD_FRAME)
+
+
 def _text(value: object) -> str:
     if value is None:
         return ""

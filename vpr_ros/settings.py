@@ -9,6 +9,9 @@ from typing import Any, NamedTuple, TypeVar
 from vpr_ros.errors import VprError
 
 Group = TypeVar("Group", bound="Settings")
+DESCRIPTORS = "hog, fused, dino, hog:plain, ldb, ldb:invariant, sift, fisher or FILE.onnx"
+BASELINES, CENTRED = ("paper-dtw", "nearest", "able", "svm", "seqslam", "bayes"), ":centred"
+MATCHERS = f"dtw, or one of {', '.join(BASELINES)}, to which {CENTRED} may be added"
 
 
 class Option(NamedTuple):
@@ -57,7 +60,7 @@ class DescriberSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class MapperSettings(DescriberSettings):
-    descriptor: str = _option("", "hog, dino, fused or FILE.onnx. By default hog, or that of the map being continued.")
+    descriptor: str = _option("", f"{DESCRIPTORS}. By default hog, or that of the map being continued.")
     overwrite: bool = _option(False, "Replace the map if it exists.")
     append: bool = _option(False, "Continue the map if it exists.")
     route: str = _option("", "The route to record or continue. By default the one recorded last, or 'route'.")

@@ -10,10 +10,12 @@ from vpr_ros.arrays import Floats, Image
 Grids = dict[str, Floats]
 
 
-class Network(Protocol):
-    fingerprint: str  # Names the weights, so that a map is never read with others.
+class Extractor(Protocol):
+    @property
+    def fingerprint(self) -> str:
+        """Names the weights, if there are any, so that a map is never read with others."""
 
-    def describe(self, image: Image) -> Floats:
+    def describe(self, image: Image, /) -> Floats:
         """A float32 grid of rows x columns x channels; 1 x 1 for a global descriptor."""
 
 
@@ -29,7 +31,22 @@ KINDS = {
     "hog": Kind((1, 7), 0.045, patch=3, usual_agreement=0.2),
     "dino": Kind((1, 4), 0.014, patch=2, usual_agreement=0.35, decorrelation=0.3),
     "onnx": Kind((0, 0), 0.1),
+    "plain_hog": Kind((1, 5), 0.04),
+    "ldb": Kind((0, 0), 0.1),
+    "invariant_ldb": Kind((0, 0), 0.1),
+    "sift": Kind((0, 0), 0.1),
+    "fisher": Kind((0, 0), 0.025),
 }
 # The kinds whose scores each choice adds up, and their weights. Every map also holds hog, for verification.
 # A network alone is turned down: it rates places of one sort highly, and no second opinion dilutes that.
-PRESETS = {"hog": {"hog": 1.0}, "dino": {"dino": 0.7}, "fused": {"hog": 0.5, "dino": 0.5}, "onnx": {"onnx": 1.0}}
+PRESETS = {
+    "hog": {"hog": 1.0},
+    "dino": {"dino": 0.7},
+    "fused": {"hog": 0.5, "dino": 0.5},
+    "onnx": {"onnx": 1.0},
+    "hog:plain": {"plain_hog": 1.0},
+    "ldb": {"ldb": 1.0},
+    "ldb:invariant": {"invariant_ldb": 1.0},
+    "sift": {"sift": 1.0},
+    "fisher": {"fisher": 1.0},
+}

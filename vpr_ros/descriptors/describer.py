@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from vpr_ros.arrays import Floats, Image
-from vpr_ros.descriptors import hog
-from vpr_ros.descriptors.contract import PRESETS, Grids, Network
+from vpr_ros.descriptors import fisher, hog, ldb, plain_hog, sift
+from vpr_ros.descriptors.contract import PRESETS, Extractor, Grids
 from vpr_ros.descriptors.mask import Mask
 from vpr_ros.errors import VprError
 from vpr_ros.paths import expanded
 from vpr_ros.settings import DescriberSettings
+
+Name = TypeVar("Name")
 
 
 @dataclass(frozen=True)
@@ -30,9 +32,14 @@ class Recipe:
     def named(cls, descriptor: str) -> Recipe:
         if descriptor.lower().endswith(".onnx"):
             return cls("onnx", descriptor)
-        if (preset := descriptor.lower() or "hog") not in PRESETS.keys() - {"onnx"}:
-            raise VprError(f"descriptor must be hog, dino, fused or FILE.onnx, not {descriptor!r}")
+        names = [name for name in PRESETS if name != "onnx"]
+        if (preset := descriptor.lower() or "hog") not in names:
+            raise VprError(f"descriptor must be {', '.join(names)} or FILE.onnx, not {descriptor!r}")
         return cls(preset)
+
+    @property
+    def name(self) -> str:
+        return self.weights if self.preset == "onnx" else self.preset
 
 
 class Glance(NamedTuple):
@@ -46,7 +53,7 @@ class Glance(NamedTuple):
     def is_blind(self) -> bool:
         return not self.shown.any()
 
-    def as_seen(self, grids: Grids) -> Grids:
+    def as_seen(self, grids: dict[Name, Floats]) -> dict[Name, Floats]:
         """With NaN in the cells that show padding, or belong to a blind camera."""
         if self.shown.min() >= 1:
             return grids
@@ -61,14 +68,14 @@ class Glance(NamedTuple):
 class Describer:
     def __init__(self, recipe: Recipe, settings: DescriberSettings) -> None:
         self._mask = Mask.read(settings.ignore) if settings.ignore else Mask(recipe.mask)
-        self._networks: dict[str, Network] = {}
+        self.extractors: dict[str, Extractor] = {}  # Of each kind but hog.
         self.recipe = replace(recipe, mask=self._mask.file)
         for kind in set(PRESETS[recipe.preset]) - {"hog"}:
             weights = settings.weights or recipe.weights
-            self._networks[kind] = network = _network(kind, weights, recipe.fingerprint, settings)
+            self.extractors[kind] = extractor = _extractor(kind, weights, recipe.fingerprint, settings)
             if weights and expanded(weights).exists():
                 weights = str(expanded(weights).resolve())
-            self.recipe = replace(self.recipe, weights=weights, fingerprint=network.fingerprint)
+            self.recipe = replace(self.recipe, weights=weights, fingerprint=extractor.fingerprint)
 
     def masked(self, frame: Sequence[Image]) -> list[Image]:
         return [self._mask.apply(image, camera, len(frame)) for camera, image in enumerate(frame)]
@@ -81,13 +88,30 @@ class Describer:
         return Glance(list(frame), cells, np.ones(2) * shown * sees[:, None])
 
     def describe(self, glance: Glance) -> Grids:
-        grids = {
-            kind: np.stack([net.describe(image) for image in glance.images]) for kind, net in self._networks.items()
-        }
-        return {"hog": glance.cells, **grids}
+        return {"hog": glance.cells, **{kind: extract(each, glance.images) for kind, each in self.extractors.items()}}
 
 
-def _network(kind: str, weights: str, fingerprint: str, settings: DescriberSettings) -> Network:
+def extract(extractor: Extractor, frame: Sequence[Image]) -> Floats:
+    return np.stack([extractor.describe(image) for image in frame])
+
+
+class _Formula(NamedTuple):
+    describe: Callable[[Image], Floats]
+    fingerprint: str = ""
+
+
+_FORMULAS = {
+    "plain_hog": plain_hog.describe,
+    "ldb": ldb.describe,
+    "invariant_ldb": ldb.describe_invariant,
+    "sift": sift.describe,
+    "fisher": fisher.describe,
+}
+
+
+def _extractor(kind: str, weights: str, fingerprint: str, settings: DescriberSettings) -> Extractor:
+    if kind in _FORMULAS:
+        return _Formula(_FORMULAS[kind])
     from vpr_ros.descriptors.custom import Custom
     from vpr_ros.descriptors.dino import Dino
 

@@ -21,7 +21,7 @@ EXAMPLES = 6
 
 def check_chart(route_map: RouteMap, survey: weakness.Survey, stretches: list[weakness.Stretch]) -> Figure:
     figure = Figure(figsize=(11, 9), constrained_layout=True)
-    figure.suptitle(_plain(f"{route_map.path.name}: {len(stretches) or 'no'} weak stretch(es)"))
+    figure.suptitle(plain(f"{route_map.path.name}: {len(stretches) or 'no'} weak stretch(es)"))
     grid, places = figure.add_gridspec(5 if stretches else 3, EXAMPLES), route_map.graph.places
     curves = {
         "look-alike": (survey.twin_shares, 1.0, "likeness of\nanother place"),
@@ -77,6 +77,6 @@ def _show(axes: Any, image: Image, caption: str) -> None:
     axes.axis("off")
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """Between two dollar signs, matplotlib would read a formula."""
     return text.replace("$", r"\$")

@@ -15,7 +15,7 @@ from std_msgs.msg import Header
 
 from vpr_ros.errors import BadFrameError, MapError
 from vpr_ros.localizer import Localizer
-from vpr_ros.match import Match, Reason, State
+from vpr_ros.match import BAD_FRAME, Match, Reason, State
 from vpr_ros.ros import pose_input
 from vpr_ros.ros.broadcaster import Broadcaster
 from vpr_ros.ros.cameras import Cameras
@@ -90,13 +90,13 @@ class Localizing:
 
     def _localized(self, frame: Frame) -> Match:
         if frame.problem:
-            return Match(State.LOST, Reason.BAD_FRAME)
+            return BAD_FRAME
         self._localizer.focal_length = self._focal_length
         try:
             match = self._localizer.update(frame.images, frame.stamp)
         except (BadFrameError, MapError) as error:
             self._node.get_logger().error(str(error), throttle_duration_sec=5.0)
-            return Match(State.LOST, Reason.BAD_FRAME)
+            return BAD_FRAME
         # A covered camera gives identical images too, and the localizer knows what to do then.
         is_frozen = self._complaint() is Reason.CAMERA_FROZEN and match.reason not in (Reason.BLIND, Reason.COASTING)
         return Match(State.LOST, Reason.CAMERA_FROZEN) if is_frozen else match

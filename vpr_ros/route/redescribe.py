@@ -1,12 +1,14 @@
-"""Describe a stored map anew from its pictures. Keyframes keep their indices, poses and waypoints."""
+"""Copy a map with other descriptors. Keyframes keep their order, poses and waypoints."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from vpr_ros.arrays import Image
+from vpr_ros.descriptors.contract import Grids
 from vpr_ros.descriptors.describer import Describer, Recipe
 from vpr_ros.errors import MapError
 from vpr_ros.route.file import Header, MapFile, damage_reported
@@ -15,32 +17,55 @@ from vpr_ros.settings import MapperSettings
 
 
 def redescribe(old: MapFile, path: Path, settings: MapperSettings) -> Iterator[int]:
-    """Write the new map, and yield each keyframe as it is done."""
+    """Write the new map from the old one's pictures, and yield each keyframe as it is done."""
     if settings.append or (path.exists() and path.samefile(old.path)):
         raise MapError(f"a map is described anew into a file of its own, not appended or written over {old.path}")
-    if not old.pictures(0):
-        raise MapError(f"{old.path} was recorded without pictures, so it cannot be described anew")
     describer = Describer(replace(Recipe.named(settings.descriptor), mask=old.header.recipe.mask), settings)
-    with closing(MapWriter(path, settings.overwrite, append=False)) as writer, damage_reported(old.path):
-        for keyframe in range(old.count()):
-            if not (pictures := describer.masked(old.pictures(keyframe))):
-                raise MapError(f"keyframe {keyframe} of {old.path} has no picture; {path} ends before it")
-            grids = describer.describe(describer.glance(pictures))
-            header = writer.file.header if writer.file else Header.of(describer.recipe, grids, old.header.sizes)
+
+    def grids_of(keyframe: int) -> Grids:
+        return describer.describe(describer.glance(describer.masked(pictures_of(old, keyframe))))
+
+    with closing(MapWriter(path, settings.overwrite, append=False)) as writer:
+        yield from copy(old, range(old.count()), writer, describer.recipe, grids_of, settings.pictures)
+
+
+def pictures_of(file: MapFile, keyframe: int) -> list[Image]:
+    if not (pictures := file.pictures(keyframe)):
+        raise MapError(
+            f"{file.path} was recorded without pictures at keyframe {keyframe}, so it cannot be described anew"
+        )
+    return pictures
+
+
+def copy(
+    old: MapFile,
+    keyframes: Sequence[int],
+    writer: MapWriter,
+    recipe: Recipe,
+    grids_of: Callable[[int], Grids],
+    with_pictures: bool,
+) -> Iterator[int]:
+    """Write these keyframes, numbered from 0."""
+    tables = ["poses", "waypoints", *(["pictures"] if with_pictures else [])]
+    with damage_reported(old.path):
+        for index, keyframe in enumerate(keyframes):
+            grids = grids_of(keyframe)
+            header = writer.file.header if writer.file else Header.of(recipe, grids, old.header.sizes)
+            route = old.db.execute(
+                "SELECT routes.* FROM routes, keyframes k WHERE routes.id = route AND k.id = ?", (keyframe,)
+            )
             rows = [
-                *_copied(old, "routes", "id = (SELECT route FROM keyframes WHERE id = ?)", keyframe),
-                *_copied(old, "keyframes", "id = ?", keyframe),
-                *(row for table in _tables(settings) for row in _copied(old, table, "keyframe = ?", keyframe)),
-                ("INSERT INTO appearances VALUES (?, 0, ?)", (keyframe, header.packed(grids))),
+                ("INSERT OR IGNORE INTO routes VALUES (?, ?, ?)", route.fetchone()),
+                *_renumbered(old, "keyframes", "id", keyframe, index),
+                *(row for table in tables for row in _renumbered(old, table, "keyframe", keyframe, index)),
+                ("INSERT INTO appearances VALUES (?, 0, ?)", (index, header.packed(grids))),
             ]
             writer.write(rows, header)
             yield keyframe
 
 
-def _tables(settings: MapperSettings) -> list[str]:
-    return ["poses", "waypoints", *(["pictures"] if settings.pictures else [])]
-
-
-def _copied(old: MapFile, table: str, condition: str, keyframe: int) -> list[Row]:
-    rows = old.db.execute(f"SELECT * FROM {table} WHERE {condition}", (keyframe,))
-    return [(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", row) for row in rows]
+def _renumbered(old: MapFile, table: str, column: str, keyframe: int, index: int) -> list[Row]:
+    rows = old.db.execute(f"SELECT * FROM {table} WHERE {column} = ?", (keyframe,))
+    names = [name for name, *_ in rows.description]
+    statement = f"INSERT INTO {table} VALUES ({', '.join('?' * len(names))})"
+    return [(statement, tuple({**dict(zip(names, row, strict=True)), column: index}.values())) for row in rows]

@@ -10,6 +10,7 @@ from vpr_ros.arrays import Floats, Image, Ints
 from vpr_ros.descriptors.contract import KINDS, PRESETS, Grids
 from vpr_ros.descriptors.grids import shifted, similarities
 from vpr_ros.errors import MapError
+from vpr_ros.match import Match, Reason, State
 from vpr_ros.paths import expanded
 from vpr_ros.route.course import Course
 from vpr_ros.route.derived import Derived
@@ -24,7 +25,7 @@ class RouteMap:
     """Holds a short sketch of every keyframe, and reads the rest from the file as it is needed."""
 
     def __init__(self, file: MapFile) -> None:
-        self._file, self.path, self.header = file, file.path, file.header
+        self.file, self.path, self.header = file, file.path, file.header
         self.kinds = PRESETS[self.header.recipe.preset]
         if not file.count():
             raise MapError(f"the map {self.path} has no keyframes")
@@ -54,7 +55,7 @@ class RouteMap:
             return route_map
 
     def close(self) -> None:
-        self._file.db.close()
+        self.file.db.close()
 
     def __len__(self) -> int:
         return len(self.ref_frames)
@@ -65,7 +66,7 @@ class RouteMap:
         if len(self._cache) > CACHED:
             self._cache = {}
         if missing := [keyframe for keyframe in wanted if keyframe not in self._cache]:
-            stacks = self.model.whitened(self._file.grids(missing))
+            stacks = self.model.whitened(self.file.grids(missing))
             for at, keyframe in enumerate(missing):
                 self._cache[keyframe] = {kind: stack[at] for kind, stack in stacks.items()}
         return {kind: np.array([self._cache[keyframe][kind] for keyframe in wanted]) for kind in self.model.spaces}
@@ -80,4 +81,8 @@ class RouteMap:
         return np.asarray(np.dot(list(self.kinds.values()), each))
 
     def pictures(self, keyframe: int) -> list[Image]:
-        return self._file.pictures(keyframe)
+        return self.file.pictures(keyframe)
+
+    def match(self, state: State, reason: Reason, keyframe: int, confidence: float) -> Match:
+        route = self.routes[self.graph.routes[keyframe]].name
+        return Match(state, reason, keyframe, int(self.ref_frames[keyframe]), confidence, route)

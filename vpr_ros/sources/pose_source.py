@@ -15,6 +15,8 @@ from vpr_ros.sources.bag import Bag
 from vpr_ros.sources.bag_reader import BagReader
 from vpr_ros.sources.folder import Folder
 from vpr_ros.sources.source import Frame, Source
+from vpr_ros.sources.table import Form
+from vpr_ros.sources.video import Video
 
 OTHER_CLOCK = 86_400.0
 
@@ -22,13 +24,13 @@ Stamped = TypeVar("Stamped", Frame, Reading)
 
 
 def open_poses(
-    name: str | None, source: Source, tf_frames: tuple[str, str], file_frame: PoseFrame
+    name: str | None, source: Source, tf_frames: tuple[str, str], file_frame: PoseFrame, form: Form = pose_table.POSES
 ) -> Iterable[Reading]:
     """`name` is a file, a topic, or "tf" for the second of `tf_frames` in the first."""
     if not name:
         return ()
     if (path := expanded(name)).is_file():
-        return pose_table.read(path, file_frame, source.fps if isinstance(source, Folder) else None)
+        return pose_table.read(path, file_frame, source.fps if isinstance(source, (Folder, Video)) else None, form)
     if not isinstance(source, Bag):
         raise SourceError(f"there is no file {name}, and only a bag has topics")
     if pose_messages.is_tf(name):

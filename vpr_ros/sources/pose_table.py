@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from vpr_ros.errors import PoseError, SourceError
@@ -24,31 +24,32 @@ _SPELLINGS = {
     "longitude": "lon lng long longitudedeg londeg",
     "altitude": "alt altitudem altm",
 }
-_COLUMNS = {spelling: name for name, others in _SPELLINGS.items() for spelling in (name, *others.split())}
-EXPECTED = (
+
+
+def _columns(cells: list[str], needs_rotation: bool) -> list[str] | None:
+    if len(cells) == len(TUM) and all(map(table.is_number, cells)):
+        return TUM
+    known = set(names := table.named(cells, _SPELLINGS))
+    has_rotation = known & {"yaw", "yaw_deg"} or known >= set(TUM[4:])
+    has_pose = (known >= {"x", "y"} and (has_rotation or not needs_rotation)) or known >= {"latitude", "longitude"}
+    return names if known & {"stamp", "frame"} and has_pose else None
+
+
+_EXPECTED = (
     "be a TUM file (stamp x y z qx qy qz qw), or have a header with stamp or frame, "
-    "and with x, y and either yaw or qx, qy, qz, qw, or with latitude and longitude"
+    "and with {}, or with latitude and longitude"
 )
+POSES = table.Form(partial(_columns, needs_rotation=True), _EXPECTED.format("x, y and either yaw or qx, qy, qz, qw"))
+POSITIONS = table.Form(partial(_columns, needs_rotation=False), _EXPECTED.format("x and y"))
 
 
-def read(path: Path, frame: PoseFrame, fps: float | None) -> list[Reading]:
+def read(path: Path, frame: PoseFrame, fps: float | None, form: table.Form = POSES) -> list[Reading]:
     """In order of time. `fps` turns frame numbers into stamps, for a recording that has a fixed rate."""
-    rows = table.read(path, _columns, EXPECTED)
+    rows = table.read(path, form)
     readings = sorted((reading for row in rows for reading in _reading(row, frame, fps)), key=lambda each: each.stamp)
     if not readings:
         raise SourceError(f"{path} holds no poses")
     return readings
-
-
-def _columns(cells: list[str]) -> list[str] | None:
-    if len(cells) == len(TUM) and all(map(table.is_number, cells)):
-        return TUM
-    names = [_COLUMNS.get(re.sub(r"[\W_]", "", cell.lower()), "") for cell in cells]
-    known = set(names) - {""}
-    has_rotation = known & {"yaw", "yaw_deg"} or known >= set(TUM[4:])
-    has_pose = (known >= {"x", "y"} and has_rotation) or known >= {"latitude", "longitude"}
-    is_clear = len(known) == len(names) - names.count("")
-    return names if known & {"stamp", "frame"} and has_pose and is_clear else None
 
 
 def _reading(row: table.Row, frame: PoseFrame, fps: float | None) -> Iterator[Reading]:
@@ -60,9 +61,9 @@ def _reading(row: table.Row, frame: PoseFrame, fps: float | None) -> Iterator[Re
     elif "stamp" in row.cells:
         stamp = row.number("stamp")
     else:
-        raise SourceError(f"{row.origin}: frame numbers suit a folder of images; a bag or video needs a column stamp")
+        raise SourceError(f"{row.origin}: frame numbers suit a folder of images or a video; a bag needs a column stamp")
     try:
-        if "x" in row.cells and any(name in row.cells for name in ("yaw", "yaw_deg", "qw")):
+        if "x" in row.cells and ("latitude" not in row.cells or row.cells.keys() & {"yaw", "yaw_deg", "qw"}):
             yield Reading(stamp, _pose(row), frame)
         elif row.number("latitude") or row.number("longitude"):  # Receivers log zeros until they have a fix.
             altitude = row.number("altitude") if row.has("altitude") else 0.0
@@ -80,6 +81,6 @@ def _pose(row: table.Row) -> Pose:
         return Pose(x, y, z, *rotation)
     if "yaw_deg" in row.cells:
         return Pose.planar(x, y, math.radians(row.number("yaw_deg")), z)
-    if abs(yaw := row.number("yaw")) > 2 * math.pi + 0.01:
+    if abs(yaw := row.number("yaw") if "yaw" in row.cells else 0.0) > 2 * math.pi + 0.01:
         raise PoseError(f"a yaw of {yaw} is more than a turn in radians; if it is in degrees, call the column yaw_deg")
     return Pose.planar(x, y, yaw, z)

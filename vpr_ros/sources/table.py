@@ -35,13 +35,25 @@ class Row(NamedTuple):
         return value
 
 
-def read(path: Path, columns_of: Callable[[list[str]], list[str] | None], expected: str) -> Iterator[Row]:
-    """The rows of a table. `columns_of` takes a line's cells and, if the table starts there, names its columns."""
+class Form(NamedTuple):
+    columns_of: Callable[[list[str]], list[str] | None]  # Given a line's cells: the columns, if the table starts there.
+    expected: str  # Completes "the file must ...".
+    may_end_empty: bool = False  # Whether a row's last cell may be left out.
+
+
+def named(cells: list[str], spellings: dict[str, str]) -> list[str]:
+    """A header's columns, given each name's other spellings. Unknown ones are "", and a repeated one gives none."""
+    known = {each.replace("_", ""): name for name, others in spellings.items() for each in (name, *others.split())}
+    names = [known.get(re.sub(r"[\W_]", "", cell.lower()), "") for cell in cells]
+    return names if len(set(names) - {""}) == len(names) - names.count("") else []
+
+
+def read(path: Path, form: Form) -> Iterator[Row]:
     try:
         if path.stat().st_size > MOST_BYTES:
             raise SourceError(f"{path} is beyond the limit of {MOST_BYTES >> 30} GB for a table")
         with path.open(encoding="utf-8-sig") as file:
-            yield from _rows(path, enumerate(file, 1), columns_of, expected)
+            yield from _rows(path, enumerate(file, 1), form)
     except UnicodeDecodeError as error:
         raise SourceError(f"{path} is not UTF-8 text; save it as CSV in UTF-8") from error
     except (OSError, csv.Error) as error:
@@ -52,17 +64,15 @@ def is_number(cell: str) -> bool:
     return re.fullmatch(r"[-+\N{MINUS SIGN}]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", cell) is not None
 
 
-def _rows(
-    path: Path, lines: Iterator[tuple[int, str]], columns_of: Callable[[list[str]], list[str] | None], expected: str
-) -> Iterator[Row]:
+def _rows(path: Path, lines: Iterator[tuple[int, str]], form: Form) -> Iterator[Row]:
     starts = (
         (number, line, separator, columns)
         for number, line in islice(lines, MOST_TITLE_LINES)
         for separator in SEPARATORS
-        if (columns := columns_of(_cells(line.lstrip("#% "), separator)))
+        if (columns := form.columns_of(_cells(line.lstrip("#% "), separator)))
     )
     if (start := next(starts, None)) is None:
-        raise SourceError(f"{path} must {expected}")
+        raise SourceError(f"{path} must {form.expected}")
     first_number, first_line, separator, columns = start
     header = _cells(first_line.lstrip("#% "), separator)
     for number, line in chain([(first_number, first_line)], lines):
@@ -73,11 +83,11 @@ def _rows(
             or (cells == header and not all(map(is_number, cells)))
         ):
             continue
-        if any(cells[len(columns) :]) or len(cells) < len(list(filter(None, header))):
+        if any(cells[len(columns) :]) or len(cells) + form.may_end_empty < len(list(filter(None, header))):
             raise SourceError(f"{path}, line {number}: {len(cells)} values stand under {len(columns)} columns")
         if separator != ",":
             cells = [cell.replace(",", ".") if is_number(cell) else cell for cell in cells]
-        yield Row(f"{path}, line {number}", dict(zip(columns, cells, strict=False)))
+        yield Row(f"{path}, line {number}", dict(zip(columns, [*cells, ""], strict=False)))
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -22,7 +22,7 @@ class Video:
     def __init__(self, path: Path, fps: float) -> None:
         self._path = path
         capture = self._open()
-        self._fps = max(0.0, capture.get(cv2.CAP_PROP_FPS)) or fps
+        self.fps = max(0.0, capture.get(cv2.CAP_PROP_FPS)) or fps
         self.length = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT))) or None
         if not capture.grab():
             raise SourceError(f"{path} is not a video that can be played: it is empty, damaged or of an unknown codec")
@@ -38,10 +38,10 @@ class Video:
                     return
                 continue
             for lost in range(number - unread, number):
-                stamp += 1 / self._fps
+                stamp += 1 / self.fps
                 yield Frame(lost, stamp, problem=f"{self._path.name}: the frame is damaged")
             # A raw stream has no times.
-            unread, stamp = 0, capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 or number / self._fps
+            unread, stamp = 0, capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 or number / self.fps
             yield Frame(number, stamp, (image,))
 
     def _open(self) -> cv2.VideoCapture:

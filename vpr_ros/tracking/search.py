@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from vpr_ros.arrays import Ints
+from vpr_ros.arrays import Floats, Ints
 from vpr_ros.descriptors.contract import KINDS
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking.similarity import View
@@ -21,13 +21,19 @@ class Search:
     def candidates(self, view: View) -> Ints:
         start, end = self._start, min(self._start + SCANNED, len(self._map))
         self._start = end % len(self._map)
-        likeness = np.zeros(end - start, np.float32)
-        for kind, sketches in self._map.sketches.items():
-            across = KINDS[kind].reach[1]
-            # Of the level shifts, the small ones and every other large one: a sketch is blurred enough.
-            tried = [across + shift for shift in range(-across, across + 1) if abs(shift) < 2 or shift % 2 == 0]
-            queries = self._map.codebook.spaces[kind].sketches(view.shifts[kind][:, tried].transpose(1, 0, 2))
-            best = (queries @ sketches[start:end].astype(np.float32).T).max(axis=0)
-            likeness += best / (best.std() + 1e-9)
-        count = min(CANDIDATES, len(likeness))
-        return start + np.argpartition(likeness, -count)[-count:]
+        found = likeness(self._map, view, slice(start, end))
+        count = min(CANDIDATES, len(found))
+        return start + np.argpartition(found, -count)[-count:]
+
+
+def likeness(route_map: RouteMap, view: View, keyframes: slice) -> Floats:
+    """Of a view with some keyframes' sketches, in standard deviations."""
+    each = []
+    for kind, sketches in route_map.sketches.items():
+        across = KINDS[kind].reach[1]
+        # Of the level shifts, the small ones and every other large one: a sketch is blurred enough.
+        tried = [across + shift for shift in range(-across, across + 1) if abs(shift) < 2 or shift % 2 == 0]
+        queries = route_map.codebook.spaces[kind].sketches(view.shifts[kind][:, tried].transpose(1, 0, 2))
+        best = (queries @ sketches[keyframes].astype(np.float32).T).max(axis=0)
+        each.append(best / (best.std() + 1e-9))
+    return np.asarray(sum(each))

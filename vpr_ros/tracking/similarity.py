@@ -37,13 +37,15 @@ class View:
     def scores(self, keyframes: Ints) -> Floats:
         wanted = keyframes.tolist()
         if missing := [keyframe for keyframe in wanted if keyframe not in self._scores]:
-            stacks = self._map.grids(np.array(missing))
-            each = [
-                (grids.similarities(self.shifts[kind], stacks[kind]) - median) * (self._map.kinds[kind] / spread)
-                for kind, (median, spread) in self._chance.items()
-            ]
-            self._scores.update(zip(missing, sum(each[1:], each[0]).tolist(), strict=True))
+            self._scores.update(zip(missing, self.scores_of(self._map.grids(np.array(missing))).tolist(), strict=True))
         return np.array([self._scores[keyframe] for keyframe in wanted])
+
+    def scores_of(self, stacks: Grids) -> Floats:
+        each = [
+            (grids.similarities(self.shifts[kind], stacks[kind]) - median) * (self._map.kinds[kind] / spread)
+            for kind, (median, spread) in self._chance.items()
+        ]
+        return sum(each[1:], each[0])
 
 
 class Conditions:

@@ -80,10 +80,7 @@ class Verdict:
         self._has_tracked |= self._is_tracking
         self._knows_its_twin |= self._is_tracking
         state, reason = self._state(confidence, is_ambiguous)
-        if confidence < GUESS:
-            return Match(state, reason)
-        route = self._map.routes[self._graph.routes[best]].name
-        return Match(state, reason, best, int(self._map.ref_frames[best]), confidence, route)
+        return Match(state, reason) if confidence < GUESS else self._map.match(state, reason, best, confidence)
 
     def _best_of(self, view: View, column: Column) -> int:
         """The likeliest keyframe or, where scores are too high for the DTW to tell apart, its closest neighbour."""
