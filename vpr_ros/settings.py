@@ -10,8 +10,7 @@ from vpr_ros.errors import VprError
 
 Group = TypeVar("Group", bound="Settings")
 DESCRIPTORS = "hog, fused, dino, hog:plain, ldb, ldb:invariant, sift, fisher or FILE.onnx"
-BASELINES, CENTRED = ("paper-dtw", "nearest", "able", "svm", "seqslam", "bayes"), ":centred"
-MATCHERS = f"dtw, or one of {', '.join(BASELINES)}, to which {CENTRED} may be added"
+MATCHERS = "dtw, or one of paper-dtw, nearest, able[:LENGTH], svm, seqslam[:LENGTH] and bayes, with or without :centred"
 
 
 class Option(NamedTuple):

@@ -13,7 +13,7 @@ from vpr_ros.arrays import Floats
 from vpr_ros.matchers.contract import Guess
 from vpr_ros.matchers.merits import delayed, stands_out
 
-LENGTH = 10
+LENGTH = 3
 
 
 class Able:

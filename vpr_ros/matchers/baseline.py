@@ -52,5 +52,5 @@ class WholeDrive:
 
 
 def match_of(guess: Guess, route_map: RouteMap) -> Match:
-    state, reason = (State.TRACKING, Reason.NONE) if guess.stands_out else (State.SEARCHING, Reason.AMBIGUOUS)
+    state, reason = (State.TRACKING, Reason.NONE) if guess.is_sure else (State.SEARCHING, Reason.AMBIGUOUS)
     return route_map.match(state, reason, int(route_map.graph.order[guess.place]), guess.confidence)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from functools import cache
 
 from vpr_ros.errors import VprError
@@ -13,34 +14,37 @@ from vpr_ros.matchers.bayes import Bayes
 from vpr_ros.matchers.columns import Columns
 from vpr_ros.matchers.contract import Matcher
 from vpr_ros.route.route_map import RouteMap
-from vpr_ros.settings import BASELINES, CENTRED, MATCHERS, LocalizerSettings
+from vpr_ros.settings import MATCHERS, LocalizerSettings
+
+_BASELINE = re.compile(r"(?:paper-dtw|nearest|svm|bayes|(?:able|seqslam)(?::[1-9][0-9]{0,2})?)(:centred)?")
 
 
 def checked(name: str) -> str:
-    if name.lower() != "dtw" and name.lower().removesuffix(CENTRED) not in BASELINES:
+    if name.lower() != "dtw" and not _BASELINE.fullmatch(name.lower()):
         raise VprError(f"matcher must be {MATCHERS}, not {name!r}")
     return name.lower()
 
 
 def build(names: Iterable[str], route_map: RouteMap, settings: LocalizerSettings) -> dict[str, Matcher]:
-    columns = cache(lambda is_centred: Columns(route_map, is_centred))
+    columns_of = cache(lambda is_centred: Columns(route_map, is_centred))
     return {
-        name: Localizer(route_map, settings)
-        if name == "dtw"
-        else _baseline(name.removesuffix(CENTRED), columns(name.endswith(CENTRED)))
+        name: Localizer(route_map, settings) if name == "dtw" else _baseline(name, columns_of)
         for name in map(checked, names)
     }
 
 
-def _baseline(name: str, columns: Columns) -> Matcher:
-    if name == "paper-dtw":
+def _baseline(name: str, columns_of: Callable[[bool], Columns]) -> Matcher:
+    """SciPy and scikit-learn are imported only for the methods that need them."""
+    method, *options = name.split(":")
+    columns, length = columns_of("centred" in options), [int(each) for each in options if each.isdigit()]
+    if method == "paper-dtw":
         return WholeDrive(columns)
-    if name == "svm":
+    if method == "svm":
         from vpr_ros.matchers.svm import Svm
 
         return Baseline(Svm(len(columns.map), columns.among_keyframes), columns)
-    if name == "seqslam":
+    if method == "seqslam":
         from vpr_ros.matchers.seqslam import SeqSlam
 
-        return Baseline(SeqSlam(), columns)
-    return Baseline(Bayes() if name == "bayes" else Able() if name == "able" else Able(length=1), columns)
+        return Baseline(SeqSlam(*length), columns)
+    return Baseline(Bayes() if method == "bayes" else Able(*length) if method == "able" else Able(1), columns)

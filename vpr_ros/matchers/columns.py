@@ -55,9 +55,8 @@ class Columns:
                 self._column = self._similarities(grids).clip(-1, 1).astype(float)
         return self._column
 
-    def among_keyframes(self, places: slice) -> Floats:
-        """The cosines of some keyframes with all."""
-        each = [stack[places] @ stack.T for stack in self._stacks.values()]
+    def among_keyframes(self) -> Floats:
+        each = [stack @ stack.T for stack in self._stacks.values()]
         return sum(each[1:], each[0]) / len(each)
 
     def _similarities(self, grids: Grids) -> Floats:

@@ -28,7 +28,7 @@ class Offline(Protocol):
 class Guess(NamedTuple):
     place: int  # A keyframe's position in driving order.
     confidence: float  # The method's own measure, from 0 to 1.
-    stands_out: bool
+    is_sure: bool
 
 
 class Method(Protocol):

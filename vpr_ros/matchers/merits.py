@@ -16,7 +16,7 @@ def runner_up(merits: Floats, place: int) -> float:
 
 
 def stands_out(merits: Floats, place: int) -> bool:
-    """The papers leave their thresholds open, so this one rule says when any of them is tracking."""
+    """Where a paper leaves its threshold open, this rule says when its method is tracking."""
     return bool(merits[place] - runner_up(merits, place) > LEAD * merits.std())
 
 

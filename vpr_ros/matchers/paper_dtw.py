@@ -7,7 +7,6 @@ import numpy as np
 from vpr_ros.arrays import Floats
 from vpr_ros.errors import VprError
 from vpr_ros.matchers.contract import Guess
-from vpr_ros.matchers.merits import stands_out
 
 MOST_CELLS = 400_000_000
 MOVES = ((1, 1), (1, 0), (0, 1))  # Views and places by which a step advances. Ties go to the first.
@@ -46,6 +45,6 @@ class PaperDtw:
         """For each view, the nearest of the places that the path gives it."""
         places = dict(sorted(self.path(), key=lambda cell: -self._distances[cell[0]][cell[1]]))
         return [
-            Guess(places[view], 1 - float(row[places[view]]) / 2, stands_out(-row, places[view]))
+            Guess(places[view], 1 - float(row[places[view]]) / 2, is_sure=True)
             for view, row in enumerate(self._distances)
         ]

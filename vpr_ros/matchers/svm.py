@@ -15,27 +15,25 @@ from vpr_ros.matchers.merits import stands_out
 from vpr_ros.route.model import FAR
 
 POSITIVES, NEGATIVES = 1, 100  # Neighbours to either side, and hard negatives.
-PENALTY = 1.0
+PENALTY = 100.0
 MOST_KEYFRAMES = 20_000
 
 
 class Svm:
     """Each machine is a weighted sum of keyframes, so it needs only a view's similarities with those."""
 
-    def __init__(
-        self, count: int, kernel_of: Callable[[slice], Floats], positives: int = POSITIVES, penalty: float = PENALTY
-    ) -> None:
+    def __init__(self, count: int, kernel_of: Callable[[], Floats]) -> None:
         if not 2 * FAR + 2 <= count <= MOST_KEYFRAMES:
             raise VprError(f"svm needs a map of {2 * FAR + 2} to {MOST_KEYFRAMES:,} keyframes, not {count:,}")
-        kernel, places = kernel_of(slice(None)), np.arange(count)
+        kernel, places = kernel_of(), np.arange(count)
         weights, supports, self._biases = [], [], np.zeros(count)
         for place in places:
             others = places[np.abs(places - place) > FAR]
             hardest = others[np.argsort(-kernel[place, others])[:NEGATIVES]]
-            samples = np.append(places[np.abs(places - place) <= positives], hardest)
+            samples = np.append(places[np.abs(places - place) <= POSITIVES], hardest)
             part = kernel[np.ix_(samples, samples)]
-            machine = SVC(C=penalty, kernel="precomputed", class_weight="balanced")
-            machine.fit(part, np.abs(samples - place) <= positives)
+            machine = SVC(C=PENALTY, kernel="precomputed", class_weight="balanced")
+            machine.fit(part, np.abs(samples - place) <= POSITIVES)
             support, coefficients = machine.support_, machine.dual_coef_[0]
             # As distances from their hyperplanes, different machines' scores can be compared.
             length = np.sqrt(max(1e-12, coefficients @ part[np.ix_(support, support)] @ coefficients))
