@@ -1,8 +1,9 @@
 """The experiments of Abdulhafiz's DTW paper (2020), as published and under stress, on whichever sets are named.
 
-usage: python benchmarks/dtw_paper.py -o FOLDER [--gardens-point MAP DRIVE] [--nordland MAP DRIVE] [--st-lucia MAP DRIVE]
+usage: python benchmarks/dtw_paper.py -o FOLDER [--gardens-point A B] [--nordland A B] [--st-lucia A B]
 
-Gardens Point and Nordland are aligned recordings. A St Lucia run is a folder with webcam_video.avi and fGPS.txt.
+A is mapped and B is localized. They are aligned recordings or, for St Lucia,
+folders with webcam_video.avi and fGPS.txt.
 """
 
 import argparse
@@ -37,7 +38,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("-o", "--output", type=Path, required=True, help="For a report on each set.")
     for name in ("--gardens-point", "--nordland", "--st-lucia"):
-        parser.add_argument(name, nargs=2, type=Path, metavar=("MAP", "DRIVE"))
+        parser.add_argument(name, nargs=2, type=Path, metavar=("A", "B"))
     arguments = parser.parse_args()
     arguments.output.mkdir(parents=True, exist_ok=True)
     results = {

@@ -9,7 +9,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from bags import write_bag
 from scenes import read_csv, write_folder
 
 from vpr_ros.descriptors import sift
@@ -99,14 +98,22 @@ def test_either_truth_goes_with_either_tolerance(evaluate, map_path, drive, town
 
 
 def test_two_bags_and_their_gps_topic_are_enough(evaluate, town, tmp_path):
-    bags = [write_bag(tmp_path / name, shots) for name, shots in (("day", town.lesson), ("night", town.night[:60]))]
-    ours = evaluate(*bags, "--truth", "/fix", "--tolerance", "1.5m")["recording"]["hog", "dtw"]
+    from bags import BagWriter
+
+    for name, shots in (("day", town.lesson), ("night", town.night[:60])):
+        with BagWriter(tmp_path / name) as bag:
+            for shot in shots:
+                bag.pose("/fix", shot.stamp, shot.pose, "sensor_msgs/NavSatFix")
+                bag.image("/image", shot.stamp, shot.image)
+    ours = evaluate(tmp_path / "day", tmp_path / "night", "--truth", "/fix", "--tolerance", "1.5m")["recording"][
+        "hog", "dtw"
+    ]
     assert (ours["frames_on_route"], ours["recall"] > 0.8, ours["false_locks"]) == (60, True, 0)
 
 
 def test_aligned_recordings_are_passed_blind_until_they_are_stressed(evaluate, town, tmp_path, monkeypatch):
     along, calls, detect = np.arange(0, 39, 0.6), [], sift.keypoints.detect
-    monkeypatch.setattr(sift.keypoints, "detect", lambda *given: calls.append(1) or detect(*given))
+    monkeypatch.setattr(sift.keypoints, "detect", lambda *given: calls.append(given[0].tobytes()) or detect(*given))
     day, night = (write_folder(tmp_path / str(dark), town.drive(along, night=dark)) for dark in (False, True))
     figures = evaluate(
         day, night, "--truth", "aligned", "--stress", "--descriptor", "hog,sift", "--matcher", "dtw,paper-dtw"
@@ -119,7 +126,7 @@ def test_aligned_recordings_are_passed_blind_until_they_are_stressed(evaluate, t
     assert stressed["control", "frame counter"]["recall_at_99"] == 0
     assert stressed["hog", "dtw"]["recall_at_99"] > 0.8 > stressed["hog", "paper-dtw"]["recall_at_99"]
     assert list(stressed["hog", "dtw"]["drives"]) == ["start", "stops", "jumps", "detours"]
-    assert len(calls) == 2 * len(along)
+    assert len(calls) == len(set(calls)) >= 2 * len(along)
 
 
 def test_without_truth_it_shows_coverage_and_a_name_stays_text(evaluate, map_path, town, tmp_path):

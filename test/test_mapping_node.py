@@ -106,3 +106,11 @@ def test_start_save_stop_waypoints_and_a_second_route(robot, town, tmp_path):
     send(robot, robot.publisher("image"), town.lesson[100:120])
     assert call("stop")
     assert [route.name for route in RouteMap.open(path).routes] == ["route", "second"]
+
+
+def test_both_nodes_take_a_descriptor_of_the_paper(robot, town, tmp_path):
+    node = robot.start("mapping_node", map=tmp_path / "a.vprmap", descriptor="fisher")
+    send(robot, robot.publisher("image"), town.lesson[:100:2])
+    assert (node.stop(), RouteMap.open(tmp_path / "a.vprmap").header.recipe.preset) == (0, "fisher")
+    robot.localizer(tmp_path / "a.vprmap")
+    assert robot.show(robot.publisher("image"), town.lesson[21:51:2])[-1]["state"] == "tracking"

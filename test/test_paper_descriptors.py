@@ -27,15 +27,14 @@ def test_the_cosine_of_ldb_is_its_hamming_distance(first, second):
 
 
 def test_ldb_agrees_with_a_plain_loop():
+    def rise(cell):
+        left, right = np.hsplit(cell, 2)
+        return right.sum() - left.sum()
+
     image, expected = blotches(1)[..., 0], []
     for count in (2, 3, 4, 5):
         cells = [cell for row in np.vsplit(image.astype(float), count) for cell in np.hsplit(row, count)]
-        half = len(cells[0]) // 2
-        for measure in (
-            np.mean,
-            lambda c: c[:, half:].sum() - c[:, :half].sum(),
-            lambda c: c[half:].sum() - c[:half].sum(),
-        ):
+        for measure in (np.mean, rise, lambda cell: rise(cell.T)):
             expected += [measure(cell) > measure(other) for at, cell in enumerate(cells) for other in cells[at + 1 :]]
     assert (ldb.describe(image).ravel() > 0).tolist() == expected
 
