@@ -59,6 +59,15 @@ class Town:
         return path
 
 
+class Circuit(Town):
+    def __init__(self, length, crossings=0, seed=2):
+        self.street = Street.circuit(length, crossings)
+        self.world = World([self.street], seed)
+
+    def shot(self, stamp, along, **looks):
+        return super().shot(stamp, along % self.street.length, **looks)
+
+
 def run(localizer, shots, odometry=False):
     matches = []
     for shot in shots:

@@ -149,7 +149,7 @@ def test_check_finds_each_kind_of_weakness_and_none_on_a_good_route(vpr, map_pat
         ("map {day}", "required"),
         ("localize {map} {day} -o {map}", "will not write over"),
         ("localize {day} {map}", "cannot open the map"),
-        ("localize {map} {day} -o {tmp}/missing/out.csv", "No such file"),
+        ("localize {map} {day} -o {tmp}/missing/out.csv", "folder is missing"),
         ("check {map} -o {tmp}/a.doc", "picture must be"),
         ("fly", "invalid choice"),
     ],

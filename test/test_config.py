@@ -9,7 +9,7 @@ import yaml
 
 from vpr_ros.cli.main import VERBS, parser
 from vpr_ros.match import COLUMNS, Reason
-from vpr_ros.route import file
+from vpr_ros.route import schema
 from vpr_ros.settings import LocalizationNodeSettings, LocalizerSettings, MapperSettings, MappingNodeSettings
 
 ROOT = Path(__file__).parents[1]
@@ -87,7 +87,9 @@ def test_the_docs_name_every_flag_column_reason_and_table():
     ] == []
     assert [word for word in (*COLUMNS, *filter(None, Reason)) if f"`{word}`" not in text("docs/matches.md")] == []
     assert [
-        name for name in re.findall(r"TABLE (\w+)", file._SCHEMA) if f"`{name}`" not in text("docs/map-format.md")
+        name
+        for name in re.findall(r"TABLE (\w+)", "".join(schema.FORMATS))
+        if f"`{name}`" not in text("docs/map-format.md")
     ] == []
 
 

@@ -2,13 +2,15 @@
 
 import signal
 
+import numpy as np
 import pytest
 
 pytest.importorskip("rclpy")
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Transform, TransformStamped, Vector3
 from robot import header, image_message, odometry_message
+from scenes import Circuit
 from sensor_msgs.msg import CompressedImage, Image, NavSatFix, NavSatStatus
-from std_msgs.msg import Int32, String
+from std_msgs.msg import Int32, Int32MultiArray, String
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
@@ -114,3 +116,22 @@ def test_both_nodes_take_a_descriptor_of_the_paper(robot, town, tmp_path):
     assert (node.stop(), RouteMap.open(tmp_path / "a.vprmap").header.recipe.preset) == (0, "fisher")
     robot.localizer(tmp_path / "a.vprmap")
     assert robot.show(robot.publisher("image"), town.lesson[21:51:2])[-1]["state"] == "tracking"
+
+
+def test_a_circuit_is_announced_drawn_and_counted(robot, tmp_path):
+    circuit, path = Circuit(50), tmp_path / "a.vprmap"
+    node = robot.start("mapping_node", map=path)
+    closures = robot.listen(f"{NODE}/loop_closure", Int32MultiArray)
+    send(robot, robot.publisher("image"), circuit.drive(np.arange(0, 54, 0.5)))
+    assert (node.stop(), "saved as a circuit" in node.said) == (0, True)
+    assert [closure.data[0] - closure.data[1] for closure in closures] == [pytest.approx(100, abs=3)]
+
+    robot.localizer(path)
+    drawn, laps = (
+        robot.listen("vpr_localization/route_markers", MarkerArray, latched()),
+        robot.listen("vpr_localization/laps", Int32),
+    )
+    rows = robot.show(robot.publisher("image"), circuit.drive(np.arange(44, 58, 0.4)))
+    assert {row["state"] for row in rows[3:]} == {"tracking"}
+    assert (laps[0].data, laps[-1].data, rows[-1]["laps"]) == (0, 1, "1")
+    assert any(marker.ns == "links" and marker.points for marker in drawn[-1].markers)

@@ -18,6 +18,7 @@ from vpr_ros.settings import LocalizerSettings
 from vpr_ros.tracking.arrivals import Arrivals
 from vpr_ros.tracking.clock import Clock
 from vpr_ros.tracking.eye import Eye, Sight
+from vpr_ros.tracking.laps import Laps
 from vpr_ros.tracking.odometer import Odometer
 from vpr_ros.tracking.position import Position
 from vpr_ros.tracking.tracker import Tracker
@@ -42,7 +43,7 @@ class Localizer:
         self.tracker = Tracker(self.map, self.settings.allow_reverse, np.unique(np.array(near, np.intp)))
         self._gate = ChangeGate(liveliness_of(self.tracker.conditions.probes["hog"]))
         self._position = Position(self.map, self._odometer, self.settings.coast_distance)
-        self._odometer.driven = None
+        self._laps, self._odometer.driven = Laps(self.map), None
         self._arrivals.forget_place()
         self._last_seen = self._last_sure = self._last_view = self._clock.now
 
@@ -60,7 +61,7 @@ class Localizer:
         self._odometer.advance(sight.stamp)
         if (glance := sight.glance).is_blind:
             match = self._position.coast(self.tracker.match, self._clock.now)
-            return self._arrivals.announce(match, self._position.place)
+            return self._announced(match)
 
         change = self._gate.compare(glance.cells)
         if change is Change.NEW or (change is Change.PASSING and self._position.is_overdue()):
@@ -71,7 +72,10 @@ class Localizer:
         elif not self._gate.has_rested or self._clock.now > self._last_sure + LONGEST_DOUBT:
             return Match(State.LOST, Reason.UNVERIFIED)
         match = self._position.follow(self.tracker.match, self.eye.framing.width, self.focal_length)
-        return self._arrivals.announce(match, self._position.place)
+        return self._announced(match)
+
+    def _announced(self, match: Match) -> Match:
+        return self._laps.count(self._arrivals.announce(match, self._position.place), self._position.place)
 
     def _is_borne_out(self, glance: Glance) -> bool:
         return self.tracker.still_fits(glance.as_seen({"hog": self._gate.calm_part(glance.cells)}))

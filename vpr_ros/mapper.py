@@ -12,6 +12,7 @@ from vpr_ros.arrays import Image
 from vpr_ros.descriptors.change import Change, ChangeGate
 from vpr_ros.descriptors.describer import Describer, Recipe
 from vpr_ros.errors import MapError
+from vpr_ros.loops import closures
 from vpr_ros.paths import expanded
 from vpr_ros.poses.reading import Reading
 from vpr_ros.route.file import Header
@@ -30,9 +31,12 @@ class Mapper:
             on_failure.callback(self._writer.close, derive=False)
             self.recording = Recording(self._writer, settings.route)
             self._describer = _describer(self._header, settings)
+            self._closures = closures.Closures(*self.recording.so_far(closures.FIRST))
             on_failure.pop_all()
         self._gate = ChangeGate()
-        self._next_frame = 0
+        self._next_frame = self._linked_at = 0
+        self.loops: list[tuple[int, int]] = []  # For each return to a place, a keyframe and the earlier one there.
+        self.is_circuit = False  # Whether the route was closed when it was last saved.
 
     def add(self, image: Image | Sequence[Image], stamp: float, frame: int | None = None) -> int | None:
         """Offer a BGR or grey image, taken at `stamp` seconds. Returns its index if it became a keyframe.
@@ -50,6 +54,8 @@ class Mapper:
         jpegs = [images.picture(each) for each in seen] if self.settings.pictures else []
         index = self.recording.add_keyframe(header, int(frame), float(stamp), grids, jpegs)
         self._gate.count(glance.cells)
+        if loop := self._closures.add(index, glance.cells):
+            self.loops.append(loop)
         return index
 
     def add_pose(self, reading: Reading) -> None:
@@ -64,14 +70,23 @@ class Mapper:
     def keyframes(self) -> int:
         return self.recording.count
 
+    @property
+    def loops_remark(self) -> str:
+        """What to tell the user once the map is saved."""
+        if self.is_circuit:
+            return "The route comes back to its start, and is saved as a circuit unless its poses say otherwise."
+        return "The route seems to pass a place twice; `vpr loops` finds and links such places." * bool(self.loops)
+
     def save(self) -> None:
         """Complete the map as it stands, and go on recording."""
+        self._close_circuit()
         self._writer.commit()
 
     def close(self) -> None:
         """Complete the map. Without a keyframe there is none."""
         try:
             self.recording.store_poses(is_last=True)
+            self._close_circuit()
         finally:
             self._writer.close()
 
@@ -80,6 +95,11 @@ class Mapper:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _close_circuit(self) -> None:
+        if self.recording.added > self._linked_at and (links := self._closures.circuit()):
+            self.recording.add_links(links)
+            self.is_circuit, self._linked_at = True, self.recording.added
 
     @property
     def _header(self) -> Header | None:

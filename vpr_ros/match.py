@@ -48,7 +48,7 @@ class Spread(NamedTuple):
 
 COLUMNS = (
     *("frame", "stamp", "index", "ref_frame", "confidence", "state", "reason", "route"),
-    *("progress", "distance", "heading", "heading_angle", "x", "y", "z", "yaw", "waypoints", "route_end"),
+    *("progress", "distance", "heading", "heading_angle", "x", "y", "z", "yaw", "waypoints", "route_end", "laps"),
 )
 
 
@@ -70,6 +70,7 @@ class Match:
     spread: Spread | None = None
     waypoints: tuple[str, ...] = ()  # Those reached at this frame.
     route_end: bool = False  # Whether the end was reached at this frame.
+    laps: int | None = None  # How often the start has been passed, if the route is a circuit.
 
     @property
     def is_tracking(self) -> bool:

@@ -7,6 +7,8 @@ def prepare() -> None:
     # Our matrices are so small that more threads only spin, on cores that the robot needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    # SciPy before 1.12 has PROPACK only on request, under one of these names.
+    os.environ.update(USE_PROPACK="1", SCIPY_USE_PROPACK="1")
     # Bad frames are reported by us, with their names.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")

@@ -26,6 +26,9 @@ def run(arguments: argparse.Namespace) -> None:
     lines = {
         "map": f"{route_map.path} ({route_map.path.stat().st_size / 1e6:.1f} MB)",
         "keyframes": f"{len(route_map)}, {'with' if route_map.pictures(0) else 'without'} pictures",
+        "links": f"{graph.links.is_linked.sum()} keyframes show a place that another shows too"
+        if graph.links
+        else "none",
         "descriptor": f"{recipe.preset}{weights}{', masked' if recipe.mask else ''}",
         "cameras": ", ".join(f"{width}x{height}" for width, height in route_map.header.sizes),
     }
@@ -40,6 +43,10 @@ def run(arguments: argparse.Namespace) -> None:
         console.say(
             f"{'route:':12}{route.name}: {len(keyframes)} keyframes ({keyframes[0]} to {keyframes[-1]}), {poses}"
         )
+        if circuit := graph.links.circuit(number):
+            console.say(
+                f"{'circuit:':12}a lap is {circuit.length} keyframes, from keyframe {graph.order[circuit.start]}"
+            )
         for name, keyframe in route_map.waypoints.items():
             if graph.routes[keyframe] == number:
                 console.say(f"{'waypoint:':12}{name}: keyframe {keyframe}")

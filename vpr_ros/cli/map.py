@@ -60,6 +60,8 @@ def _record(arguments: argparse.Namespace, settings: MapperSettings) -> None:
         raise MapError(f"no keyframes were recorded: all {summary} are black, covered or blank")
     total = f", {mapper.keyframes} in all" if mapper.keyframes > added else ""
     console.say(f"{arguments.output}: {added} keyframes from {summary} on the route {recording.name!r}{total}")
+    if mapper.loops_remark:
+        console.note(mapper.loops_remark)
     if (arguments.poses or recording.has_poses) and len(recording.poses) < added:
         console.warn(f"{added - len(recording.poses)} of these keyframes have no pose near their stamps")
     elif not arguments.poses and (topics := pose_source.pose_topics(source)):

@@ -17,6 +17,15 @@ def unit(vectors: Floats) -> Floats:
     return np.divide(vectors, lengths[..., None] + np.float32(1e-9))
 
 
+def pooled(grid: Floats) -> Floats:
+    """A cameras x rows x columns x channels grid as one vector, with neighbouring cells added up."""
+    cells = 6 if grid.shape[-1] <= 64 else 3
+    for axis in (1, 2):
+        starts = np.unique(np.arange(cells) * grid.shape[axis] // cells)
+        grid = np.add.reduceat(grid, starts, axis)
+    return grid.ravel()
+
+
 @cache
 def shifts_within(reach: tuple[int, int]) -> Ints:
     """Rows and columns by which to look down and right. First come the level ones, from left to right.

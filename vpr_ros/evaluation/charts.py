@@ -9,8 +9,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from vpr_ros import images
-from vpr_ros.arrays import Image
+from vpr_ros.arrays import Floats, Image
 from vpr_ros.evaluation import weakness
+from vpr_ros.loops.search import Found
 from vpr_ros.match import State
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.simulation.outing import Answer
@@ -44,6 +45,24 @@ def check_chart(route_map: RouteMap, survey: weakness.Survey, stretches: list[we
         for row, keyframe in enumerate(each.shown, start=3):
             for picture in route_map.pictures(keyframe)[:1]:
                 _show(figure.add_subplot(grid[row, column]), picture, f"{each.kind}: keyframe {keyframe}")
+    return figure
+
+
+def loops_chart(route_map: RouteMap, before: Floats, after: Floats, found: Found) -> Figure:
+    """The similarity matrix, which may be a sample, before and after the rank reduction."""
+    figure = Figure(figsize=(12, 6), constrained_layout=True)
+    figure.suptitle(plain(f"{route_map.path.name}: {len(found.loops) or 'no'} loop(s)"))
+    titles, end = ("similarity", f"without {found.rank} dominant component(s), with the traces"), len(route_map) - 0.5
+    for axes, matrix, title in zip(figure.subplots(1, 2), (before, after), titles, strict=True):
+        low, high = np.quantile(matrix, (0.02, 0.998))
+        axes.imshow(matrix, "Greys", extent=(-0.5, end, end, -0.5), vmin=low, vmax=high)
+        axes.set(title=title, xlabel="earlier keyframe", ylabel="keyframe")
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_formatter(lambda place, _: str(route_map.graph.order.take(int(place), mode="clip")))
+    for pairs in found.loops:  # Below the diagonal only, so that their mirror images stay in sight.
+        later, earlier, _ = np.array(pairs).T
+        axes.plot(earlier, later, color="tab:green" if earlier[-1] > earlier[0] else "tab:orange", linewidth=2.5)
+    axes.set_xlabel("earlier keyframe (green: the same way, orange: backwards)")
     return figure
 
 

@@ -39,6 +39,7 @@ class Ruler:
 
     def __init__(self, route_map: RouteMap, unit: str) -> None:
         self.unit, graph, course = unit, route_map.graph, route_map.course
+        self.links = graph.links
         if unit == METRES:
             if course.main_route is None or not course.spacing:
                 raise VprError("metres need a map with poses: record it with --poses")
@@ -112,4 +113,9 @@ class Truth:
         self._positions = positions
 
     def errors(self, frames: Ints, keyframes: Ints) -> Floats:
-        return self.tolerance.ruler.errors(self._positions[frames], keyframes)
+        """A frame number names one pass through a place that the map links with others. Any of those will do."""
+        ruler, positions = self.tolerance.ruler, self._positions[frames]
+        errors, is_by_frames = ruler.errors(positions, keyframes), ruler.unit == FRAMES
+        for at in np.flatnonzero(ruler.links.is_linked[keyframes] & (keyframes != NOWHERE) & is_by_frames):
+            errors[at] = ruler.errors(positions[[at]], np.array(ruler.links.copies(int(keyframes[at])))).min()
+        return errors

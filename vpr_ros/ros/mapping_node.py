@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from rclpy.node import Node
-from std_msgs.msg import Int32, String
+from std_msgs.msg import Int32, Int32MultiArray, String
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
@@ -37,6 +37,7 @@ class MappingNode(Node):
         self._path, self._recorded = Path(), set[Path]()
         self._values = parameters.declare(self, (MappingNodeSettings, MapperSettings), self._apply)
         self._count = self.create_publisher(Int32, "~/keyframes", latched())
+        self._loops = self.create_publisher(Int32MultiArray, "~/loop_closure", 10)
         self._markers = self.create_publisher(MarkerArray, "~/route_markers", latched())
         for name, action in (("start", self._start), ("stop", self._stop), ("save", self._save)):
             self.create_service(Trigger, f"~/{name}", partial(self._serve, action))
@@ -80,7 +81,8 @@ class MappingNode(Node):
         added, frames = mapper.recording.added, f"{self._cameras.frames} frames ({self._cameras.bad_frames} bad)"
         if not added:
             return f"No keyframe in {frames}, so {self._path} was not written"
-        return f"Saved {self._path}: {added} keyframes, {len(mapper.recording.poses)} with a pose, from {frames}"
+        saved = f"Saved {self._path}: {added} keyframes, {len(mapper.recording.poses)} with a pose, from {frames}"
+        return f"{saved}. {mapper.loops_remark}" if mapper.loops_remark else saved
 
     def _recording(self) -> Mapper:
         if not self._mapper:
@@ -100,12 +102,16 @@ class MappingNode(Node):
             raise VprError(f"{', '.join(sorted(names))} cannot change while recording; call ~/stop first")
 
     def _on_frame(self, mapper: Mapper, frame: Frame, _message: Any) -> None:
+        known = len(mapper.loops)
         try:
             if frame.images and mapper.add(frame.images, frame.stamp, frame.number) is not None:
                 self._recorded.add(self._path)
                 self._count.publish(Int32(data=mapper.keyframes))
         except VprError as error:
             self.get_logger().error(f"Frame not recorded: {error}", throttle_duration_sec=5.0)
+        for loop in mapper.loops[known:]:
+            self._loops.publish(Int32MultiArray(data=list(loop)))
+            self.get_logger().info("Loop closed: keyframe {} is back at keyframe {}".format(*loop))
         self._posed = self._posed or time.monotonic()
         if self._values["poses"] and time.monotonic() - self._posed > POSE_PATIENCE:
             warning = f"No poses from {self._values['poses']}: keyframes are recorded without them"

@@ -20,7 +20,8 @@ from vpr_ros.tracking.dtw import Column
 Colour = tuple[float, float, float]
 STATE_COLOURS = {State.TRACKING: (0.2, 0.85, 0.3), State.SEARCHING: (1.0, 0.7, 0.1), State.LOST: (0.95, 0.25, 0.2)}
 ROUTE, WAYPOINT, RIVAL = (0.45, 0.65, 1.0), (1.0, 1.0, 1.0), (0.85, 0.45, 1.0)
-MOST_POINTS = 5000
+LINK = (1.0, 0.85, 0.2)
+MOST_POINTS, MOST_LINKS, LINK_STRIDE = 5000, 500, 3
 FAINTEST_RIVAL, RIVAL_FROM = 0.002, 4
 
 
@@ -38,6 +39,15 @@ class Pen:
         # RViz refuses a line of one point.
         shown = positions[evenly(len(positions), MOST_POINTS) if len(positions) > 1 else [0, 0]]
         marker.points = [conversions.point(position) for position in shown]
+        marker.scale.y = marker.scale.z = 0.0
+        return marker
+
+    def rungs(self, name: str, ends: Floats) -> Marker:
+        """An arch between each two ends, which shows even where they coincide."""
+        marker = self._marker(name, 0, Marker.LINE_LIST, LINK, 0.1)
+        for start, end in ends:
+            top = (start + end) / 2 + np.array([0, self.unit + np.linalg.norm(end - start) / 8, self.unit])
+            marker.points += [conversions.point(each) for each in (start, top, top, end)]
         marker.scale.y = marker.scale.z = 0.0
         return marker
 
@@ -66,6 +76,8 @@ def of_routes(pen: Pen, route_map: RouteMap, layout: Layout) -> Iterator[Marker]
         positions = layout.positions[route_map.graph.span(number)]
         yield pen.line("routes", number, positions)
         yield pen.label("route names", number, positions[0], ROUTE, route.name, above=-1.5)
+    if len(links := route_map.graph.links.pairs[::LINK_STRIDE]):
+        yield pen.rungs("links", layout.of(links[evenly(len(links), MOST_LINKS)]))
     for number, (name, keyframe) in enumerate(route_map.waypoints.items()):
         yield pen.ball("waypoints", number, layout.of(keyframe), WAYPOINT, 0.7)
         yield pen.label("waypoint names", number, layout.of(keyframe), WAYPOINT, name, above=-1.5)

@@ -38,6 +38,7 @@ class Outputs:
             **dict.fromkeys(NUMBERS, Float32),
             "waypoint": String,
             "route_end": String,
+            "laps": Int32,
         }
         self._topics: dict[str, Any] = {
             name: node.create_publisher(kind, f"~/{name}", DEPTH) for name, kind in types.items()
@@ -60,6 +61,8 @@ class Outputs:
             self._topics["pose"].publish(message)
         for name in match.waypoints:
             self._topics["waypoint"].publish(String(data=name))
+        if match.laps is not None:
+            self._topics["laps"].publish(Int32(data=match.laps))
         if match.route_end:
             self._topics["route_end"].publish(String(data=match.route))
 

@@ -6,12 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from vpr_ros.arrays import Floats, Ints
+from vpr_ros.arrays import Bools, Floats, Ints
 from vpr_ros.poses.pose import Pose
 from vpr_ros.route.file import Route
 from vpr_ros.route.graph import Graph
 
 GPS_BASELINE = 2.0  # Metres to either side over which the direction of travel is taken.
+COINCIDENT, ODOMETRY_DRIFT = 6, 0.15  # In keyframes, and as a share of the way between two places.
 
 
 class Course:
@@ -63,6 +64,22 @@ class Course:
 
     def metres_between(self, starts: Ints, ends: Ints) -> Floats:
         return np.asarray(self.distances[self._graph.places[ends]] - self.distances[self._graph.places[starts]])
+
+    def may_coincide(self, places: Ints | int, others: Ints) -> Bools:
+        """Whether the poses allow two places to be one. Look-alike aisles must never be taken for a loop."""
+        graph, apart = self._graph, np.linalg.norm(self.poses[others, :2] - self.poses[places, :2], axis=-1)
+        first, second = graph.routes[graph.order[places]], graph.routes[graph.order[others]]
+        drift = ODOMETRY_DRIFT * np.abs(self.distances[places] - self.distances[others]) * (self._fixed[first] < 0)
+        leeway = COINCIDENT * (self.spacing or 0.0) + 2 * (self.spreads[places] + self.spreads[others]) + drift
+        return np.asarray(~((self._fixed[first] == self._fixed[second]) & (apart > leeway)))
+
+    @cached_property
+    def _fixed(self) -> Ints:
+        """For each route, a number that routes with the same frame share. It is negative for odometry."""
+        frames = [route.frame for route in self._routes]
+        return np.array(
+            [frames.index(frame) if frame and frame.is_fixed else -1 - at for at, frame in enumerate(frames)]
+        )
 
     @cached_property
     def main_route(self) -> int | None:

@@ -16,42 +16,14 @@ from typing import NamedTuple
 import numpy as np
 
 from vpr_ros import images
-from vpr_ros.arrays import Floats, Image
+from vpr_ros.arrays import Floats, Image, Ints
 from vpr_ros.descriptors.contract import PRESETS, Grids
 from vpr_ros.descriptors.describer import Recipe
 from vpr_ros.errors import BadFrameError, MapError
 from vpr_ros.poses.reading import Fix, PoseFrame
+from vpr_ros.route.schema import APPLICATION_ID, VERSION, upgrade
 
-APPLICATION_ID = int.from_bytes(b"VPRM", "big")
-VERSION = 1
 LONGEST_NAME = 100
-
-_SCHEMA = f"""
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {VERSION};
-CREATE TABLE header (json TEXT NOT NULL, mask BLOB NOT NULL);
-CREATE TABLE routes (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, frame TEXT);
-CREATE TABLE keyframes (
-    id INTEGER PRIMARY KEY, route INTEGER NOT NULL REFERENCES routes, frame INTEGER NOT NULL, stamp REAL NOT NULL
-);
-CREATE TABLE appearances (
-    keyframe INTEGER NOT NULL REFERENCES keyframes, number INTEGER NOT NULL, grids BLOB NOT NULL,
-    PRIMARY KEY (keyframe, number)
-);
-CREATE TABLE pictures (
-    keyframe INTEGER NOT NULL REFERENCES keyframes, number INTEGER NOT NULL, camera INTEGER NOT NULL,
-    jpeg BLOB NOT NULL, PRIMARY KEY (keyframe, number, camera)
-);
-CREATE TABLE poses (
-    keyframe INTEGER PRIMARY KEY REFERENCES keyframes, x REAL NOT NULL, y REAL NOT NULL, z REAL NOT NULL,
-    qx REAL NOT NULL, qy REAL NOT NULL, qz REAL NOT NULL, qw REAL NOT NULL, spread REAL NOT NULL
-);
-CREATE TABLE waypoints (name TEXT PRIMARY KEY, keyframe INTEGER NOT NULL REFERENCES keyframes);
-CREATE TABLE derived (
-    version INTEGER NOT NULL, name TEXT NOT NULL, keyframes INTEGER NOT NULL, data BLOB NOT NULL,
-    PRIMARY KEY (version, name, keyframes)
-);
-"""
 
 
 class Route(NamedTuple):
@@ -97,7 +69,7 @@ class MapFile:
     @classmethod
     def create(cls, path: Path, header: Header) -> MapFile:
         db = _connect(path, "rwc")
-        db.executescript(_SCHEMA)
+        upgrade(db, for_good=True)
         fields = asdict(header)
         mask = fields["recipe"].pop("mask")
         with db:
@@ -109,6 +81,7 @@ class MapFile:
         _check_start(path)
         with damage_reported(path):
             db = _whole(path, _connect(path, "rw")) if writable else _connect_to_read(path)
+            upgrade(db, for_good=writable)
             return cls(path, db)
 
     def count(self) -> int:
@@ -125,6 +98,10 @@ class MapFile:
 
     def waypoints(self) -> dict[str, int]:
         return dict(self.db.execute("SELECT name, keyframe FROM waypoints ORDER BY keyframe, name"))
+
+    def links(self) -> Ints:
+        """A keyframe and an earlier one in each row."""
+        return np.array(self.db.execute("SELECT keyframe, earlier FROM links").fetchall(), np.intp).reshape(-1, 2)
 
     def pictures(self, keyframe: int) -> list[Image]:
         """The keyframe as each camera saw it, if the map keeps pictures."""

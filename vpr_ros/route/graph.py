@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from vpr_ros.arrays import Bools, Ints
+from vpr_ros.arrays import Bools, Floats, Ints
+from vpr_ros.route.links import Links
 
 NOWHERE = -1
+JUNCTION = 8  # Keyframes from a link within which a path may have taken it.
 
 
 class Graph:
@@ -20,6 +22,10 @@ class Graph:
         self._firsts = np.append(0, np.cumsum(np.bincount(routes)))
         starts = follows_gap[self.order] | (np.diff(routes[self.order], prepend=routes.min()) != 0)
         self.stretches = np.cumsum(starts)[self.places]  # A number for each run of keyframes without a gap.
+        self.link(np.empty((0, 2), np.intp))
+
+    def link(self, pairs: Ints) -> None:
+        self.links = Links(pairs, self.routes, self.places)
 
     def __len__(self) -> int:
         return len(self.routes)
@@ -35,15 +41,53 @@ class Graph:
         exists = (self.places[targets] == places) & (self.routes[targets] == self.routes[keyframes][:, None])
         return np.where(exists, targets, NOWHERE)
 
-    def is_edge(self, keyframe: int, direction: int) -> bool:
-        """Whether the recording ends, at a route's end or a gap, one step ahead (1) or behind (-1)."""
-        place = self.places[keyframe] + direction
-        return bool(not 0 <= place < len(self) or self.stretches[self.order[place]] != self.stretches[keyframe])
+    def shared_out(self, keyframes: Ints, masses: Floats, steps: Ints) -> tuple[Ints, Floats]:
+        """Each keyframe's mass, divided among those copies of its place from which the most steps lead on."""
+        if not self.links.is_linked[keyframes].any():
+            return keyframes, masses
+        groups = [self.links.copies(keyframe) for keyframe in keyframes.tolist()]
+        copies, owners = np.concatenate(groups), np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+        ways_on = (self.ahead(copies, steps) != NOWHERE).sum(axis=1)
+        is_open = ways_on == np.maximum.reduceat(ways_on, np.searchsorted(owners, np.arange(len(groups))))[owners]
+        return copies[is_open], (masses / np.bincount(owners[is_open]))[owners[is_open]]
 
-    def steps_between(self, start: int, end: int) -> int | None:
-        """Negative if `end` lies behind, and None if it lies on another route."""
+    def is_edge(self, keyframe: int, direction: int) -> bool:
+        """Whether every recording of the place ends, at a route's end or a gap, one step ahead (1) or behind (-1)."""
+        return all(
+            not 0 <= (place := self.places[copy] + direction) < len(self)
+            or self.stretches[self.order[place]] != self.stretches[copy]
+            for copy in self.links.copies(keyframe)
+        )
+
+    def steps_along(self, start: int, end: int) -> int | None:
+        """On one route, whatever its links. Negative if `end` lies behind, and None if it lies on another route."""
         return int(self.places[end] - self.places[start]) if self.routes[start] == self.routes[end] else None
 
+    def steps_between(self, start: int, end: int) -> int | None:
+        """The same by the shortest way, which may take a link near `start`."""
+        ways = [(0, start), *self._crossings(start, JUNCTION)]
+        steps = (offset + along for offset, copy in ways if (along := self.steps_along(copy, end)) is not None)
+        return min(steps, key=abs, default=None)
+
     def are_near(self, keyframe: int, others: Ints, reach: int) -> Bools:
+        """Within so many keyframes, on any pass through the place."""
+        is_near = self._are_beside(keyframe, others, reach)
+        for offset, copy in self._crossings(keyframe, reach):
+            is_near |= self._are_beside(copy, others, reach - abs(offset))
+        return is_near
+
+    def _are_beside(self, keyframe: int, others: Ints, reach: int) -> Bools:
         close = np.abs(self.places[others] - self.places[keyframe]) <= reach
         return np.asarray(close & (self.stretches[others] == self.stretches[keyframe]))
+
+    def _crossings(self, keyframe: int, reach: int) -> list[tuple[int, int]]:
+        """The nearest linked keyframe within reach: how far ahead it lies, with each of its other copies."""
+        if not self.links:
+            return []
+        offsets = np.arange(-reach, reach + 1)
+        around = self.ahead(np.array([keyframe]), offsets)[0]
+        linked = np.flatnonzero(self.links.is_linked[around] & (around != NOWHERE))
+        if not len(linked):
+            return []
+        nearest = linked[np.abs(offsets[linked]).argmin()]
+        return [(int(offsets[nearest]), copy) for copy in self.links.copies(int(around[nearest]))[1:]]

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import json
 from dataclasses import asdict
-from pathlib import Path
 
+import numpy as np
+
+from vpr_ros.arrays import Floats
 from vpr_ros.descriptors.contract import Grids
 from vpr_ros.errors import MapError
 from vpr_ros.poses.pose import Pose
 from vpr_ros.poses.reading import Reading
+from vpr_ros.route.editing import Link, link_rows, waypoint_row
 from vpr_ros.route.file import Header, MapFile, checked_name, damage_reported
 from vpr_ros.route.surveyor import Surveyor
-from vpr_ros.route.writer import MapWriter, Row, claimed
+from vpr_ros.route.writer import MapWriter, Row
 
 FIRST_NAME = "route"
 
@@ -74,29 +77,21 @@ class Recording:
         """Name the route's last keyframe, and return its index."""
         if self.last_keyframe is None:
             raise MapError(f"there is no keyframe yet to call {name!r}")
-        self._writer.write([_waypoint(name, self.last_keyframe, self._waypoints)])
+        self._writer.write([waypoint_row(name, self.last_keyframe, self._waypoints)])
         self._waypoints[name] = self.last_keyframe
         return self.last_keyframe
 
+    def add_links(self, links: list[Link]) -> None:
+        self._writer.write(link_rows(links))
 
-def edit_waypoint(path: Path, name: str, keyframe: int | None) -> None:
-    """Add a waypoint to a finished map or, with no keyframe, remove one."""
-    file = MapFile.open(path, writable=True)
-    with claimed(path), damage_reported(path), file.db:
-        if keyframe is None:
-            if not file.db.execute("DELETE FROM waypoints WHERE name = ?", (name,)).rowcount:
-                raise MapError(f"{path} has no waypoint {name!r}")
-        elif not 0 <= keyframe < file.count():
-            raise MapError(f"{path} has the keyframes 0 to {file.count() - 1}, not {keyframe}")
-        else:
-            file.db.execute(*_waypoint(name, keyframe, file.waypoints()))
-    file.db.close()
-
-
-def _waypoint(name: str, keyframe: int, existing: dict[str, int]) -> Row:
-    if checked_name(name, "waypoint") in existing:
-        raise MapError(f"the waypoint {name!r} exists already, at keyframe {existing[name]}")
-    return "INSERT INTO waypoints VALUES (?, ?)", (name, keyframe)
+    def so_far(self, most: int) -> tuple[list[int], Floats]:
+        """The keyframes of a route that is being continued, and the cells of the first so many."""
+        if not (file := self._writer.file):
+            return [], np.empty(0)
+        with damage_reported(file.path):
+            rows = file.db.execute("SELECT id FROM keyframes WHERE route = ? ORDER BY id", (self._number,))
+            keyframes = [keyframe for (keyframe,) in rows]
+        return keyframes, file.grids(keyframes[:most])["hog"]
 
 
 def _last_route(file: MapFile | None) -> str:

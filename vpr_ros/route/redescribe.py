@@ -1,4 +1,4 @@
-"""Copy a map with other descriptors. Keyframes keep their order, poses and waypoints."""
+"""Copy a map with other descriptors. Keyframes keep their order, poses, waypoints and links."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from vpr_ros.arrays import Image
 from vpr_ros.descriptors.contract import Grids
 from vpr_ros.descriptors.describer import Describer, Recipe
 from vpr_ros.errors import MapError
+from vpr_ros.route.editing import link_rows
 from vpr_ros.route.file import Header, MapFile, damage_reported
 from vpr_ros.route.writer import MapWriter, Row
 from vpr_ros.settings import MapperSettings
@@ -62,6 +63,13 @@ def copy(
             ]
             writer.write(rows, header)
             yield keyframe
+        indices = {keyframe: index for index, keyframe in enumerate(keyframes)}
+        links = old.db.execute("SELECT * FROM links").fetchall()
+        writer.write(
+            link_rows(
+                (indices[one], indices[other], score) for one, other, score in links if {one, other} <= indices.keys()
+            )
+        )
 
 
 def _renumbered(old: MapFile, table: str, column: str, keyframe: int, index: int) -> list[Row]:

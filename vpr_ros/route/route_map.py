@@ -42,6 +42,8 @@ class RouteMap:
         self.is_continuous = bool(np.median(steps) > CONTINUOUS_ABOVE)
         self.graph = Graph(table["route"].copy(), (steps < GAP_BELOW) & self.is_continuous)
         self.course = Course(self.graph, self.routes, np.array(file.db.execute("SELECT * FROM poses").fetchall()))
+        links = file.links()
+        self.graph.link(links[self.course.may_coincide(*self.graph.places[links].T)])
         self._cache: dict[int, Grids] = {}
 
     @classmethod

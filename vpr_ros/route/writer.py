@@ -136,7 +136,7 @@ def claimed(path: Path) -> Iterator[None]:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError as error:
-            raise MapError(f"the map {path} is being recorded by another program") from error
+            raise MapError(f"the map {path} is being recorded or changed by another program") from error
         yield
 
 

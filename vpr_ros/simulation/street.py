@@ -35,6 +35,13 @@ class Street:
         yaw = 0.4 * np.sin(along / 11 + first) + 0.25 * np.sin(along / 23 + second)
         return cls(np.cumsum(0.1 * np.column_stack([np.cos(yaw), np.sin(yaw)]), axis=0))
 
+    @classmethod
+    def circuit(cls, length: float, crossings: int = 0) -> Street:
+        """An oval or, with one crossing, a figure of eight. It ends where it starts."""
+        angles = np.linspace(0, 2 * np.pi, round(10 * length)) + 0.8
+        unscaled = cls(np.column_stack([np.cos(angles), (0.7 - 0.25 * crossings) * np.sin((1 + crossings) * angles)]))
+        return cls(unscaled.points * length / unscaled.length)
+
     def spot(self, distance: float, left: float = 0.0) -> Spot:
         """Stand `left` metres beside the centre line, facing along it."""
         x, y, yaw = (float(np.interp(distance, self.distances, each)) for each in (*self.points.T, self._yaws))

@@ -15,14 +15,16 @@ NEAR = 12  # Keyframes within which a goal passed unseen still counts, and withi
 
 
 class Arrivals:
+    """A waypoint is reached on every pass through its place. An end is reached only by a robot on its own pass."""
+
     def __init__(self, route_map: RouteMap) -> None:
         graph, self._names = route_map.graph, list(route_map.waypoints)
-        ends = [graph.span(route).stop - 1 for route in range(len(route_map.routes))]
-        self._goals = np.array([*graph.places[list(route_map.waypoints.values())], *ends])
-        self._routes = graph.routes[graph.order[self._goals]]
-        self._reach = np.where(np.arange(len(self._goals)) < len(self._names), AT_WAYPOINT, AT_END)
-        self._course = route_map.course
-        self._is_announced = np.zeros(len(self._goals), bool)
+        ends = [[int(graph.order[graph.span(route).stop - 1])] for route in range(len(route_map.routes))]
+        goals = [*map(graph.links.copies, route_map.waypoints.values()), *ends]
+        keyframes, self._owners = np.concatenate(goals), np.repeat(np.arange(len(goals)), list(map(len, goals)))
+        self._graph, self._goals, self._routes = graph, graph.places[keyframes], graph.routes[keyframes]
+        self._reach = np.where(self._owners < len(self._names), AT_WAYPOINT, AT_END)
+        self._is_announced = np.zeros(len(goals), bool)
         self._last: float | None = None
 
     def forget_place(self) -> None:
@@ -31,15 +33,31 @@ class Arrivals:
     def announce(self, match: Match, place: float | None) -> Match:
         if place is None:
             return match
-        route, ahead = self._course.route_at(place), self._goals - place
-        is_near = (self._routes == route) & (np.abs(ahead) <= NEAR)
-        is_reached = np.abs(ahead) <= self._reach
-        if self._last is not None and self._course.route_at(self._last) == route:
+        is_near, is_reached = np.zeros((2, len(self._is_announced)), bool)
+        for route, start, end in self._ways(place):
+            ahead = self._goals - end
+            near = (self._routes == route) & (np.abs(ahead) <= NEAR)
             # A leap backwards is a new lap, and passes nothing.
-            is_reached |= (ahead * (self._goals - self._last) < 0) & (place > self._last - BACKING)
-        is_new = is_near & is_reached & ~self._is_announced
+            passed = (ahead * (self._goals - start) < 0) & (end > start - BACKING)
+            is_near[self._owners[near]] = True
+            is_reached[self._owners[near & (passed | (np.abs(ahead) <= self._reach))]] = True
+        is_new = is_reached & ~self._is_announced
         self._is_announced, self._last = is_near & (self._is_announced | is_new), place
         if not is_new.any():
             return match
         names = tuple(name for name, each in zip(self._names, is_new, strict=False) if each)
         return replace(match, waypoints=names, route_end=bool(is_new[len(self._names) :].any()))
+
+    def _ways(self, place: float) -> list[tuple[int, float, float]]:
+        """The route, and the places from and to which the robot has come. Across a link, on both passes."""
+        graph, keyframe = self._graph, int(self._graph.order[round(place)])
+        route = int(graph.routes[keyframe])
+        if self._last is None:
+            return [(route, place, place)]
+        last = int(graph.order[round(self._last)])
+        steps = graph.steps_between(last, keyframe)
+        if steps is None or steps == graph.steps_along(last, keyframe):
+            return [(route, place if steps is None else self._last, place)]
+        left_behind = int(graph.routes[last])
+        has_ended = self._last + steps >= graph.span(left_behind).stop - BACKING
+        return [(route, place - steps, place), *[(left_behind, self._last, self._last + steps + BACKING)] * has_ended]

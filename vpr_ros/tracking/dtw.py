@@ -104,6 +104,7 @@ class OnlineDtw:
 
     def _advance(self, keyframes: Ints, masses: Floats, steps: Steps) -> tuple[Ints, Floats]:
         """Where the masses go, and how much of them. What runs off a route's end or into a gap is left out."""
+        keyframes, masses = self._graph.shared_out(keyframes, masses, steps.offsets)
         targets, stretches = self._graph.ahead(keyframes, steps.offsets), self._graph.stretches
         flows = (1 - JUMP - LEAVE) * masses[:, None] * steps.chances(keyframes, targets)
         flows[stretches[targets] != stretches[keyframes][:, None]] *= CROSS_GAP

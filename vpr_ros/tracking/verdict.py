@@ -56,6 +56,7 @@ class Verdict:
         self.step: int | None = None  # The keyframes advanced since the last view, if both were sure.
         self.cells: Floats = np.empty(0)  # Of the keyframe that the last view was verified against.
         self._best: int | None = None
+        self._named: int | None = None
         self._mass = self._lasting_agreement = self._progress = self._peak = 0.0
         self._views = self._stays = 0
         self._is_tracking = self._has_tracked = self._knows_its_twin = False
@@ -80,7 +81,17 @@ class Verdict:
         self._has_tracked |= self._is_tracking
         self._knows_its_twin |= self._is_tracking
         state, reason = self._state(confidence, is_ambiguous)
-        return Match(state, reason) if confidence < GUESS else self._map.match(state, reason, best, confidence)
+        self._named = self._copy_to_name(best)
+        return Match(state, reason) if confidence < GUESS else self._map.match(state, reason, self._named, confidence)
+
+    def _copy_to_name(self, best: int) -> int:
+        """Of a place that the map holds several times: the pass that the robot came in on, or else the first."""
+        copies, came_from = (
+            self._graph.links.copies(best),
+            self._start.tolist() if self._named is None else [self._named],
+        )
+        steps = ((self._graph.steps_along(last, copy), copy) for copy in copies for last in came_from)
+        return next((copy for step, copy in steps if step is not None and abs(step) <= LONGEST_STEP), min(copies))
 
     def _best_of(self, view: View, column: Column) -> int:
         """The likeliest keyframe or, where scores are too high for the DTW to tell apart, its closest neighbour."""

@@ -1,0 +1,1 @@
+"""Find the places that a map holds more than once (Galvin; Ho and Newman)."""
