@@ -10,6 +10,7 @@
     detect_freeze: true
     global_frame_id: "map"
     ignore: ""
+    learn: false
     odom_frame_id: "odom"
     odometry: "odom"
     provider: "cpu"
@@ -18,4 +19,5 @@
     threads: 1
     timeout: 1.0
     transform_tolerance: 0.5
+    verify_landmarks: false
     weights: ""

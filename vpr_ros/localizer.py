@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,9 +23,22 @@ from vpr_ros.tracking.eye import Eye, Sight
 from vpr_ros.tracking.laps import Laps
 from vpr_ros.tracking.odometer import Odometer
 from vpr_ros.tracking.position import Position
+from vpr_ros.tracking.second_opinion import SecondOpinion
+from vpr_ros.tracking.similarity import View
 from vpr_ros.tracking.tracker import Tracker
+from vpr_ros.tracking.verdict import GUESS
 
 LONGEST_DOUBT = 2.0  # Seconds for which a passer-by may hide all that shows where a standing robot is.
+
+
+class Located(NamedTuple):
+    """A frame that was a new view, for whoever learns from it."""
+
+    image: Image
+    view: View
+    match: Match
+    place: float | None
+    heading: float
 
 
 class Localizer:
@@ -34,6 +49,8 @@ class Localizer:
         self.focal_length: float | None = None  # Of the first camera, in image widths. It gives headings in radians.
         self.eye = Eye(route_map, self.settings)
         self._clock, self._odometer, self._arrivals = Clock(), Odometer(), Arrivals(route_map)
+        self._second_opinion = SecondOpinion(route_map) if self.settings.verify_landmarks else None
+        self.located: Located | None = None  # The newest view.
         self.reset()
 
     def reset(self, near: Sequence[int] = ()) -> None:
@@ -41,6 +58,7 @@ class Localizer:
         if not all(0 <= keyframe < len(self.map) for keyframe in near):
             raise VprError(f"the map has the keyframes 0 to {len(self.map) - 1}, not all of {list(near)}")
         self.tracker = Tracker(self.map, self.settings.allow_reverse, np.unique(np.array(near, np.intp)))
+        self._match = self.tracker.match
         self._gate = ChangeGate(liveliness_of(self.tracker.conditions.probes["hog"]))
         self._position = Position(self.map, self._odometer, self.settings.coast_distance)
         self._laps, self._odometer.driven = Laps(self.map), None
@@ -60,7 +78,7 @@ class Localizer:
             self.reset()
         self._odometer.advance(sight.stamp)
         if (glance := sight.glance).is_blind:
-            match = self._position.coast(self.tracker.match, self._clock.now)
+            match = self._position.coast(self._match, self._clock.now)
             return self._announced(match)
 
         change = self._gate.compare(glance.cells)
@@ -71,7 +89,7 @@ class Localizer:
             self._last_sure = self._clock.now
         elif not self._gate.has_rested or self._clock.now > self._last_sure + LONGEST_DOUBT:
             return Match(State.LOST, Reason.UNVERIFIED)
-        match = self._position.follow(self.tracker.match, self.eye.framing.width, self.focal_length)
+        match = self._position.follow(self._match, self.eye.framing.width, self.focal_length)
         return self._announced(match)
 
     def _announced(self, match: Match) -> Match:
@@ -83,7 +101,11 @@ class Localizer:
     def _locate(self, glance: Glance, grids: Grids) -> None:
         now = self._clock.now
         view = self.tracker.step(grids, now - self._last_view, now - self._last_seen, self._odometer.driven)
-        self._position.fix(view, self.tracker.match, now)
+        match, image = self.tracker.match, glance.images[0]
+        if self._second_opinion and match.is_tracking and not self._second_opinion.bears_out(image, match.index or 0):
+            match = replace(match, state=State.LOST, reason=Reason.UNVERIFIED, confidence=GUESS)
+        self._match = match
+        self.located = Located(image, view, match, self._position.fix(view, match, now), self._position.heading)
         self._gate.count(glance.cells)
         self._odometer.mark_view()
         self._last_view = now

@@ -10,7 +10,10 @@ from vpr_ros.errors import VprError
 
 Group = TypeVar("Group", bound="Settings")
 DESCRIPTORS = "hog, fused, dino, hog:plain, ldb, ldb:invariant, sift, fisher or FILE.onnx"
-MATCHERS = "dtw, or one of paper-dtw, nearest, able[:LENGTH], svm, seqslam[:LENGTH] and bayes, with or without :centred"
+MATCHERS = (
+    "dtw; landmarks, retrieval or retrieval:pool; "
+    "or one of paper-dtw, nearest, able[:LENGTH], svm, seqslam[:LENGTH] and bayes, with or without :centred"
+)
 
 
 class Option(NamedTuple):
@@ -75,6 +78,7 @@ class MapperSettings(DescriberSettings):
 class LocalizerSettings(DescriberSettings):
     allow_reverse: bool = _option(False, "Follow a robot that backs up along the route.")
     coast_distance: float = _option(3.0, "Metres to keep tracking on odometry while the camera is blind.", (0.0, 1e3))
+    verify_landmarks: bool = _option(False, "Track only where the keyframe's landmarks are seen too.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,6 +116,7 @@ class LocalizationNodeSettings(NodeSettings):
     odometry: str = _option("odom", "Where odometry comes from, if there is any: a topic, or tf. Empty for none.")
     tf_broadcast: bool = _option(False, "Send the transform from the fixed frame to the odometry frame.")
     transform_tolerance: float = _option(0.5, "Seconds by which that transform is dated ahead.", (0.0, 10.0))
+    learn: bool = _option(False, "Add what is seen while tracking to the map file.")
     timeout: float = _option(
         1.0, "Seconds without a new image before the state is lost. A slow camera gets three periods.", (0.01, 3600.0)
     )

@@ -1,4 +1,4 @@
-"""Find the weak stretches of a map: look-alike, featureless or dark ones, and gaps.
+"""Find the weak stretches of a map: look-alike, featureless, dark or changed ones, and gaps.
 
 examples:
   vpr check route.vprmap

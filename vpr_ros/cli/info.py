@@ -19,9 +19,11 @@ def run(arguments: argparse.Namespace) -> None:
     import numpy as np
 
     from vpr_ros import RouteMap
+    from vpr_ros.learning import drives
 
     route_map = RouteMap.open(arguments.map)
     graph, recipe = route_map.graph, route_map.header.recipe
+    learned = drives.listed(route_map.file)
     weights = f", weights {recipe.weights} SHA-256 {recipe.fingerprint[:12]}" if recipe.fingerprint else ""
     lines = {
         "map": f"{route_map.path} ({route_map.path.stat().st_size / 1e6:.1f} MB)",
@@ -29,6 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
         "links": f"{graph.links.is_linked.sum()} keyframes show a place that another shows too"
         if graph.links
         else "none",
+        "learned": f"{len(learned)} drive(s), see vpr learn --list" if learned else "nothing",
         "descriptor": f"{recipe.preset}{weights}{', masked' if recipe.mask else ''}",
         "cameras": ", ".join(f"{width}x{height}" for width, height in route_map.header.sizes),
     }

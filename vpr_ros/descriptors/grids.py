@@ -59,6 +59,13 @@ def similarities(shifts: Floats, grids: Floats) -> Floats:
     return np.asarray(correlations(shifts, grids).max(axis=2).sum(axis=0))
 
 
+def paired_similarities(views: Floats, grids: Floats, reach: tuple[int, int]) -> Floats:
+    """Of each view with the one grid beside it."""
+    return np.array(
+        [similarities(shifted(view, reach), grid[None])[0] for view, grid in zip(views, grids, strict=True)]
+    )
+
+
 def agreement(first: Floats, second: Floats, patch: int) -> float:
     """How much of two views' local structure corresponds, from 0 to 1.
 

@@ -23,8 +23,12 @@ class Keypoints(NamedTuple):
     descriptors: Floats
 
 
+def thumbnail(image: Image) -> Image:
+    return images.resized(images.grey(image), WIDTH, HEIGHT)
+
+
 def detect(image: Image, most: int) -> Keypoints:
-    small = images.resized(images.grey(image), WIDTH, HEIGHT)
+    small = thumbnail(image)
     found, descriptors = cv2.SIFT.create(most, contrastThreshold=FAINTEST).detectAndCompute(small, np.empty(0, "u1"))
     table = np.array([(*each.pt, each.angle, each.response) for each in found], np.float32).reshape(-1, 4)
     kept = np.argsort(-table[:, 3], kind="stable")[:most]

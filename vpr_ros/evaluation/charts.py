@@ -16,19 +16,27 @@ from vpr_ros.match import State
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.simulation.outing import Answer
 
-WEAKNESS_COLOURS = {"look-alike": "tab:red", "featureless": "tab:orange", "dark": "tab:blue", "gap": "tab:purple"}
+WEAKNESS_COLOURS = {
+    "look-alike": "tab:red",
+    "featureless": "tab:orange",
+    "dark": "tab:blue",
+    "gap": "tab:purple",
+    "changed": "tab:brown",
+}
 EXAMPLES = 6
 
 
 def check_chart(route_map: RouteMap, survey: weakness.Survey, stretches: list[weakness.Stretch]) -> Figure:
     figure = Figure(figsize=(11, 9), constrained_layout=True)
     figure.suptitle(plain(f"{route_map.path.name}: {len(stretches) or 'no'} weak stretch(es)"))
-    grid, places = figure.add_gridspec(5 if stretches else 3, EXAMPLES), route_map.graph.places
     curves = {
         "look-alike": (survey.twin_shares, 1.0, "likeness of\nanother place"),
         "featureless": (survey.detail, weakness.FEATURELESS, "share of image\nwith edges"),
         "dark": (survey.brightness, weakness.DARK, "grey level"),
     }
+    if not np.isnan(survey.fits).all():
+        curves["changed"] = survey.fits, weakness.CHANGED, "fit with\nlearned drives"
+    grid, places = figure.add_gridspec(len(curves) + 2 * bool(stretches), EXAMPLES), route_map.graph.places
     for row, (kind, (values, limit, label)) in enumerate(curves.items()):
         axes = figure.add_subplot(grid[row, :], ylabel=label, xlim=(-0.5, len(route_map) - 0.5))
         axes.plot(values, color="0.25", linewidth=1)
@@ -42,7 +50,7 @@ def check_chart(route_map: RouteMap, survey: weakness.Survey, stretches: list[we
 
     longest = sorted(stretches, key=lambda each: places[each.first] - places[each.last])[:EXAMPLES]
     for column, each in enumerate(sorted(longest, key=lambda each: places[each.first])):
-        for row, keyframe in enumerate(each.shown, start=3):
+        for row, keyframe in enumerate(each.shown, start=len(curves)):
             for picture in route_map.pictures(keyframe)[:1]:
                 _show(figure.add_subplot(grid[row, column]), picture, f"{each.kind}: keyframe {keyframe}")
     return figure
@@ -50,7 +58,7 @@ def check_chart(route_map: RouteMap, survey: weakness.Survey, stretches: list[we
 
 def loops_chart(route_map: RouteMap, before: Floats, after: Floats, found: Found) -> Figure:
     """The similarity matrix, which may be a sample, before and after the rank reduction."""
-    figure = Figure(figsize=(12, 6), constrained_layout=True)
+    figure = Figure(figsize=(12, 6.6), constrained_layout=True)
     figure.suptitle(plain(f"{route_map.path.name}: {len(found.loops) or 'no'} loop(s)"))
     titles, end = ("similarity", f"without {found.rank} dominant component(s), with the traces"), len(route_map) - 0.5
     for axes, matrix, title in zip(figure.subplots(1, 2), (before, after), titles, strict=True):

@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from functools import cache, partial
 
 from vpr_ros import images
+from vpr_ros.descriptors import keypoints
 from vpr_ros.descriptors.contract import Grids
 from vpr_ros.descriptors.describer import Glance
 from vpr_ros.evaluation.atlas import Atlas
@@ -35,7 +36,7 @@ class Reel:
         self.stamps.append(frame.stamp)
         self.pictures.append(images.picture(frame.images[0]) if frame.images else b"")
         if self._studies is not None:
-            self._studies.append(self._studied() if sights else None)
+            self._studies.append(_shrunk(*self._studied()) if sights else None)
         return sights
 
     def sights(self, frame: Frame) -> Sights:
@@ -57,7 +58,7 @@ class Reel:
         with nullcontext() if part == HOG else self._describers.stopwatches[part].lap():
             glance, grids = sight.study()
         added = self._describers.describe(glance.images, self._lacking)
-        return glance._replace(images=[]), {**parts_of(grids, self._recipe), **glance.as_seen(added)}
+        return glance, {**parts_of(grids, self._recipe), **glance.as_seen(added)}
 
     def _sights(self, stamp: float, glance: Glance, studied: Callable[[], Studied]) -> Sights:
         def study(name: str) -> tuple[Glance, Grids]:
@@ -65,3 +66,8 @@ class Reel:
             return better, self._describers.grids(name, parts)
 
         return {name: Sight(stamp, glance, partial(study, name)) for name in self._describers.recipes}
+
+
+def _shrunk(glance: Glance, parts: Parts) -> Studied:
+    """Of the images, only what landmarks look at."""
+    return glance._replace(images=[keypoints.thumbnail(glance.images[0])]), parts

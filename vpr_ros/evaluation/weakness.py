@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import groupby
+from operator import itemgetter
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from vpr_ros import images
 from vpr_ros.arrays import Bools, Floats, Ints
 from vpr_ros.descriptors import hog
+from vpr_ros.route.file import damage_reported
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking.verdict import TWIN_FARTHER, TWIN_SHARE, TWINS_FROM
 
 DARK, FEATURELESS = 35.0, 0.1  # A mean grey level, and a share of the image that has edges.
+CHANGED, CHANGE_SPAN = 0.5, 5  # A share of the usual fit, and the keyframes that it is the median of.
 EDGE = 12
 SHORTEST, BRIDGED = 3, 3  # In keyframes: for a stretch to be reported, and for two to be joined.
 SHORTEST_LOOK_ALIKE = 5
@@ -35,6 +41,7 @@ class Survey(NamedTuple):
     twin_shares: Floats  # The likeness of the best other place, as a share of what makes the tracker hesitate.
     brightness: Floats
     detail: Floats
+    fits: Floats  # Of the recording to the latest learned drives. NaN where none has come by.
 
 
 def survey(route_map: RouteMap, blocks: Iterable[int]) -> Survey:
@@ -44,8 +51,8 @@ def survey(route_map: RouteMap, blocks: Iterable[int]) -> Survey:
         keyframes = route_map.graph.order[start : start + BLOCK]
         for keyframe, shortlist in zip(keyframes.tolist(), _shortlists(route_map, keyframes), strict=True):
             rows.append((*_twin(route_map, keyframe, shortlist), *_looks(route_map, keyframe)))
-    twins, *rest = np.array(rows).T
-    return Survey(twins.astype(np.intp), *rest)
+    twins, shares, brightness, detail = np.array(rows).T
+    return Survey(twins.astype(np.intp), shares, brightness, detail, _fits(route_map))
 
 
 def weak_stretches(route_map: RouteMap, found: Survey) -> list[Stretch]:
@@ -60,6 +67,12 @@ def weak_stretches(route_map: RouteMap, found: Survey) -> list[Stretch]:
         for kind, values, limit, words in (
             ("featureless", found.detail[span], FEATURELESS, "edges in {:.0%} of the image"),
             ("dark", found.brightness[span], DARK, "mean grey level {:.0f} of 255"),
+            (
+                "changed",
+                found.fits[span],
+                CHANGED,
+                "learned drives fit the recording {:.0%} as well as elsewhere; record it again",
+            ),
         ):
             for run in (run for run in _runs(values < limit, BRIDGED) if len(run) >= SHORTEST):
                 ends = _ends(keyframes[run])
@@ -69,6 +82,18 @@ def weak_stretches(route_map: RouteMap, found: Survey) -> list[Stretch]:
             note = "neighbouring views have little in common"
             stretches.append(Stretch("gap", first, last, note, (first, int(keyframes[run[0] + 1]))))
     return sorted(stretches, key=lambda each: graph.places[each.first])
+
+
+def _fits(route_map: RouteMap) -> Floats:
+    """The middle of a keyframe's last visits, so that one blocked view or detour among three is no change."""
+    fits = np.full(len(route_map), np.nan)
+    with damage_reported(route_map.path):
+        rows = route_map.file.db.execute("SELECT keyframe, fit FROM visits WHERE NOT is_displaced ORDER BY keyframe")
+        for keyframe, visits in groupby(rows, itemgetter(0)):
+            fits[route_map.graph.places[keyframe]] = median(fit for _, fit in visits)
+    visited = ~np.isnan(fits)
+    fits[visited] = median_filter(fits[visited], CHANGE_SPAN) if visited.any() else 0
+    return fits
 
 
 def _shortlists(route_map: RouteMap, keyframes: Ints) -> Ints:

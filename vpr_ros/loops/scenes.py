@@ -12,8 +12,7 @@ from vpr_ros.descriptors import words
 from vpr_ros.descriptors.grids import pooled, unit
 from vpr_ros.errors import VprError
 from vpr_ros.loops.witness import CellWitness, Witness, WordWitness
-from vpr_ros.route.features import keypoints_of
-from vpr_ros.route.model import evenly
+from vpr_ros.route.features import keypoints_of, vocabulary_of
 from vpr_ros.route.route_map import RouteMap
 
 MOST_VALUES = 300_000_000
@@ -29,8 +28,9 @@ class Scenes(NamedTuple):
 def of_words(route_map: RouteMap, progress: Progress = iter) -> Scenes:
     """The paper's: for each word of a vocabulary, whether the keyframe has it."""
     vectors = _room(len(route_map), words.WORDS)
-    sample = evenly(len(route_map), words.SAMPLED_IMAGES)
-    vocabulary = words.Vocabulary.fit(list(keypoints_of(route_map.file, sample)))
+    if not route_map.pictures(0):
+        raise VprError(f"words need a map with pictures, and {route_map.path} has none")
+    vocabulary = vocabulary_of(route_map.file)
     scenes = [vocabulary.words(found) for found in keypoints_of(route_map.file, progress(route_map.graph.order))]
     for vector, scene in zip(vectors, scenes, strict=True):
         vector[scene.words] = 1

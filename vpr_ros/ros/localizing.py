@@ -13,7 +13,8 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
-from vpr_ros.errors import BadFrameError, MapError
+from vpr_ros.errors import BadFrameError, MapError, VprError
+from vpr_ros.learning.apprentice import Apprentice
 from vpr_ros.localizer import Localizer
 from vpr_ros.match import BAD_FRAME, Match, Reason, State
 from vpr_ros.ros import pose_input
@@ -38,6 +39,7 @@ class Localizing:
         self.settings, self._node, self._outputs, self._display = settings, node, outputs, display
         self._watchdog, self._complained = Watchdog(), 0.0
         self._focal_length: float | None = None
+        self._apprentice: Apprentice | None = None
         wiring = Wiring(node)
         with wiring.undo:
             self._cameras = Cameras(wiring, settings, self._on_frame, depth=1)
@@ -49,11 +51,16 @@ class Localizing:
             wiring.subscribe(CameraInfo, self._info_topic(), self._on_camera_info, qos_profile_sensor_data)
             wiring.subscribe(PoseWithCovarianceStamped, "initialpose", self._on_initial_pose, 1)
             wiring.every(WATCH_PERIOD, self._watch)
+            if settings.learn:
+                wiring.every(1.0, self._hear_apprentice)
             self._undo = wiring.undo.pop_all()
         self.use(localizer)
 
     def use(self, localizer: Localizer) -> None:
+        self._stop_learning()
         self._localizer = localizer
+        if self.settings.learn:
+            self._apprentice = Apprentice(localizer, self._node.get_fully_qualified_name())
         self._display.show_map(localizer, self.settings.global_frame_id)
         self._show_route(localizer.map.course.main_route or 0)
         self.reset()
@@ -65,6 +72,7 @@ class Localizing:
     def close(self) -> None:
         self._withdraw(Match(State.LOST, Reason.STOPPED))
         self._undo.close()
+        self._stop_learning()
 
     def _on_frame(self, frame: Frame, message: Any) -> None:
         started = time.monotonic()
@@ -85,8 +93,26 @@ class Localizing:
         self._health.count(match, frame.stamp, time.monotonic() - started)
         try:
             self._display.show(match, frame.images, message.header)
+            if self._apprentice:
+                self._apprentice.watch()
         except MapError as error:
-            self._node.get_logger().error(f"Cannot draw: {error}", throttle_duration_sec=5.0)
+            self._node.get_logger().error(str(error), throttle_duration_sec=5.0)
+
+    def _hear_apprentice(self) -> None:
+        for news in self._apprentice.news() if self._apprentice else ():
+            try:
+                if isinstance(news, VprError):
+                    raise news
+                self._node.get_logger().info(f"Learned drive {news.number}: {news.keyframes} keyframes")
+                self._localizer.map.catch_up()
+            except VprError as error:
+                self._node.get_logger().error(f"Not learning: {error}")
+
+    def _stop_learning(self) -> None:
+        if self._apprentice:
+            self._apprentice.close()
+            self._hear_apprentice()
+        self._apprentice = None
 
     def _localized(self, frame: Frame) -> Match:
         if frame.problem:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -18,10 +19,11 @@ COINCIDENT, ODOMETRY_DRIFT = 6, 0.15  # In keyframes, and as a share of the way 
 class Course:
     """Arrays are in driving order, and hold NaN where the recording had no pose. A place may be fractional."""
 
-    def __init__(self, graph: Graph, routes: list[Route], rows: Floats) -> None:
-        self._graph, self._routes = graph, routes
-        table = np.full((len(graph), 8), np.nan) if len(rows) else np.broadcast_to(np.nan, (len(graph), 8))
-        if len(rows):
+    def __init__(self, graph: Graph, routes: list[Route], pages: Iterable[Floats]) -> None:
+        """`pages` hold the rows of the table `poses`."""
+        self._graph, self._routes, shape = graph, routes, (len(graph), 8)
+        table = np.full(shape, np.nan) if any(route.frame for route in routes) else np.broadcast_to(np.nan, shape)
+        for rows in pages:
             table[graph.places[rows[:, 0].astype(np.intp)]] = rows[:, 1:]
         self.poses, self.spreads = table[:, :7], table[:, 7]
         self.distances = np.full(len(graph), np.nan)

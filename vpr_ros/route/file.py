@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from vpr_ros.poses.reading import Fix, PoseFrame
 from vpr_ros.route.schema import APPLICATION_ID, VERSION, upgrade
 
 LONGEST_NAME = 100
+RECORDED = 0  # In place of a learned drive's number.
 
 
 class Route(NamedTuple):
@@ -87,10 +89,10 @@ class MapFile:
     def count(self) -> int:
         return int(self.db.execute("SELECT coalesce(max(id) + 1, 0) FROM keyframes").fetchone()[0])
 
-    def derived_count(self, version: int) -> int:
+    def derived_count(self, version: int, name: str = "page") -> int:
         """For how many keyframes the derived rows were made."""
-        query = "SELECT coalesce(max(keyframes), 0) FROM derived WHERE version = ? AND name = 'page'"
-        return int(self.db.execute(query, (version,)).fetchone()[0])
+        query = "SELECT coalesce(max(keyframes), 0) FROM derived WHERE version = ? AND name = ?"
+        return int(self.db.execute(query, (version, name)).fetchone()[0])
 
     def routes(self) -> list[Route]:
         rows = self.db.execute("SELECT name, frame FROM routes ORDER BY id")
@@ -109,13 +111,27 @@ class MapFile:
         with damage_reported(self.path):
             return [images.decode(jpeg) for (jpeg,) in self.db.execute(query, (int(keyframe),)).fetchall()]
 
-    def grids(self, keyframes: Sequence[int]) -> Grids:
-        """For each kind, the keyframes' grids in one stack."""
-        query = "SELECT grids FROM appearances WHERE keyframe = ? AND number = 0"
+    def grids(self, keyframes: Sequence[int], drives: Sequence[int] = ()) -> Grids:
+        """For each kind, the keyframes' grids in one stack: as these drives saw them, or as they were recorded."""
         with damage_reported(self.path):
-            blobs = [self.db.execute(query, (int(keyframe),)).fetchone()[0] for keyframe in keyframes]
+            blobs = [
+                self._grids(int(keyframe), int(drive))
+                for keyframe, drive in zip_longest(keyframes, drives, fillvalue=RECORDED)
+            ]
             records = np.frombuffer(b"".join(blobs), self.header.layout).reshape(len(keyframes))
         return {kind: _unpacked(records[kind]) for kind in self.header.shapes}
+
+    def identity(self) -> tuple[int, bytes]:
+        """Learning and editing leave it as it is, and recording does not."""
+        with damage_reported(self.path):
+            return self.count(), self._grids(self.count() - 1, RECORDED)
+
+    def _grids(self, keyframe: int, drive: int) -> bytes:
+        source = "appearances WHERE number" if drive == RECORDED else "learned WHERE drive"
+        data: bytes = self.db.execute(f"SELECT grids FROM {source} = ? AND keyframe = ?", (drive, keyframe)).fetchone()[
+            0
+        ]
+        return data
 
 
 def _pose_frame(name: str, is_fixed: bool, datum: list[float] | None) -> PoseFrame:

@@ -47,7 +47,8 @@ def copy(
     with_pictures: bool,
 ) -> Iterator[int]:
     """Write these keyframes, numbered from 0."""
-    tables = ["poses", "waypoints", *(["pictures"] if with_pictures else [])]
+    tables = ["poses", "waypoints", "visits", *["pictures", "sightings"] * with_pictures]
+    tables += ["learned"] * (recipe == old.header.recipe)  # Those have no pictures to be described from.
     with damage_reported(old.path):
         for index, keyframe in enumerate(keyframes):
             grids = grids_of(keyframe)
@@ -65,15 +66,19 @@ def copy(
             yield keyframe
         indices = {keyframe: index for index, keyframe in enumerate(keyframes)}
         links = old.db.execute("SELECT * FROM links").fetchall()
-        writer.write(
-            link_rows(
-                (indices[one], indices[other], score) for one, other, score in links if {one, other} <= indices.keys()
-            )
-        )
+        kept = [(indices[one], indices[other], score) for one, other, score in links if {one, other} <= indices.keys()]
+        writer.write([*link_rows(kept), *_rows(old, "drives"), *_rows(old, "vocabulary") * with_pictures])
+
+
+def _rows(old: MapFile, table: str) -> list[Row]:
+    return [_insertion(table, row) for row in old.db.execute(f"SELECT * FROM {table}")]
 
 
 def _renumbered(old: MapFile, table: str, column: str, keyframe: int, index: int) -> list[Row]:
     rows = old.db.execute(f"SELECT * FROM {table} WHERE {column} = ?", (keyframe,))
-    names = [name for name, *_ in rows.description]
-    statement = f"INSERT INTO {table} VALUES ({', '.join('?' * len(names))})"
-    return [(statement, tuple({**dict(zip(names, row, strict=True)), column: index}.values())) for row in rows]
+    at = [name for name, *_ in rows.description].index(column)
+    return [_insertion(table, (*row[:at], index, *row[at + 1 :])) for row in rows]
+
+
+def _insertion(table: str, values: tuple[object, ...]) -> Row:
+    return f"INSERT INTO {table} VALUES ({', '.join('?' * len(values))})", values

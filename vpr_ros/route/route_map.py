@@ -12,12 +12,12 @@ from vpr_ros.descriptors.grids import shifted, similarities
 from vpr_ros.errors import MapError
 from vpr_ros.match import Match, Reason, State
 from vpr_ros.paths import expanded
+from vpr_ros.route.appearances import Appearances
 from vpr_ros.route.course import Course
 from vpr_ros.route.derived import Derived
 from vpr_ros.route.file import MapFile, damage_reported
 from vpr_ros.route.graph import Graph
 
-CACHED = 2048
 GAP_BELOW, CONTINUOUS_ABOVE = 2.5, 4.0  # In spreads above chance.
 
 
@@ -31,20 +31,17 @@ class RouteMap:
             raise MapError(f"the map {self.path} has no keyframes")
         derived = Derived(file)
         self.model, self.codebook = derived.model, derived.codebook
-        self.sketches = derived.per_keyframe()
-        steps = self.sketches.pop("step")
-
-        rows = file.db.execute("SELECT route, frame, stamp FROM keyframes ORDER BY id")
-        table = np.fromiter(rows, [("route", np.intp), ("frame", np.intp), ("stamp", float)], derived.count)
-        self.ref_frames, self.stamps = table["frame"], table["stamp"]
+        columns = derived.per_keyframe()
+        self.sketches = {kind: columns[kind] for kind in self.kinds}
+        self.ref_frames, self.stamps, steps = columns["frame"], columns["stamp"], columns["step"]
+        self.appearances = Appearances(file, self.model, len(self), derived.learned())
         self.routes, self.waypoints = file.routes(), file.waypoints()
         # Where keyframes are so sparse that neighbours seldom look alike, gaps cannot be told.
         self.is_continuous = bool(np.median(steps) > CONTINUOUS_ABOVE)
-        self.graph = Graph(table["route"].copy(), (steps < GAP_BELOW) & self.is_continuous)
-        self.course = Course(self.graph, self.routes, np.array(file.db.execute("SELECT * FROM poses").fetchall()))
+        self.graph = Graph(columns["route"], (steps < GAP_BELOW) & self.is_continuous)
+        self.course = Course(self.graph, self.routes, derived.poses())
         links = file.links()
         self.graph.link(links[self.course.may_coincide(*self.graph.places[links].T)])
-        self._cache: dict[int, Grids] = {}
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> RouteMap:
@@ -56,6 +53,14 @@ class RouteMap:
             file.db.rollback()
             return route_map
 
+    def catch_up(self) -> None:
+        """Take in what the file at this path has learned since it was opened."""
+        file = MapFile.open(self.path)
+        if file.identity() != self.file.identity():
+            raise MapError(f"{self.path} has been recorded anew or continued since it was opened")
+        with damage_reported(file.path):
+            self.file, self.appearances = file, Appearances(file, self.model, len(self), Derived(file).learned())
+
     def close(self) -> None:
         self.file.db.close()
 
@@ -64,14 +69,7 @@ class RouteMap:
 
     def grids(self, keyframes: Ints) -> Grids:
         """For each kind, the keyframes' whitened grids in one stack."""
-        wanted = keyframes.tolist()
-        if len(self._cache) > CACHED:
-            self._cache = {}
-        if missing := [keyframe for keyframe in wanted if keyframe not in self._cache]:
-            stacks = self.model.whitened(self.file.grids(missing))
-            for at, keyframe in enumerate(missing):
-                self._cache[keyframe] = {kind: stack[at] for kind, stack in stacks.items()}
-        return {kind: np.array([self._cache[keyframe][kind] for keyframe in wanted]) for kind in self.model.spaces}
+        return self.appearances.grids(keyframes)
 
     def likeness(self, keyframe: int, others: Ints) -> Floats:
         """How much other keyframes resemble one, in spreads above chance."""

@@ -37,9 +37,24 @@ CREATE TABLE links (
     keyframe INTEGER NOT NULL REFERENCES keyframes, earlier INTEGER NOT NULL REFERENCES keyframes,
     score REAL NOT NULL, PRIMARY KEY (keyframe, earlier)
 );
+CREATE TABLE drives (id INTEGER PRIMARY KEY, name TEXT NOT NULL, time REAL NOT NULL, keyframes INTEGER NOT NULL);
+CREATE TABLE learned (
+    keyframe INTEGER NOT NULL REFERENCES keyframes, drive INTEGER NOT NULL, is_displaced INTEGER NOT NULL,
+    turn REAL NOT NULL, grids BLOB NOT NULL, PRIMARY KEY (keyframe, drive)
+);
+CREATE TABLE sightings (
+    keyframe INTEGER NOT NULL REFERENCES keyframes, drive INTEGER NOT NULL, is_displaced INTEGER NOT NULL,
+    features BLOB NOT NULL, PRIMARY KEY (keyframe, drive)
+);
+CREATE TABLE visits (
+    keyframe INTEGER NOT NULL REFERENCES keyframes, drive INTEGER NOT NULL, is_displaced INTEGER NOT NULL,
+    fit REAL NOT NULL, PRIMARY KEY (keyframe, drive)
+);
+CREATE TABLE vocabulary (id INTEGER PRIMARY KEY, centres BLOB NOT NULL);
 """,
 )
 VERSION = len(FORMATS)
+TAUGHT = ("learned", "sightings", "visits")  # The tables with a row for a keyframe and a learned drive.
 
 
 def upgrade(db: sqlite3.Connection, for_good: bool) -> None:

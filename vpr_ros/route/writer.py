@@ -36,7 +36,7 @@ class MapWriter:
         self._closing = threading.Event()
         self._committer = threading.Thread(target=self._commit_regularly, daemon=True)
         self._check_path(may_exist=overwrite or append)
-        with ExitStack() as claims, self._failures_reported():
+        with ExitStack() as claims, failures_reported(self.path):
             if path.exists():
                 claims.enter_context(claimed(path))
                 if append:
@@ -58,7 +58,7 @@ class MapWriter:
     def commit(self, derive: bool = True) -> None:
         if self.file is None:
             return
-        with self._file_lock, self._failures_reported():
+        with self._file_lock, failures_reported(self.path):
             with self._pending_lock:
                 rows = self._pending.copy()
             _execute(self.file, rows)
@@ -92,7 +92,7 @@ class MapWriter:
 
     def _create(self, header: Header, rows: list[Row]) -> None:
         draft = self.path.with_name(f".{self.path.name}.{os.getpid()}")
-        with self._failures_reported():
+        with failures_reported(self.path):
             try:
                 file = MapFile.create(draft, header)
                 _execute(file, rows)
@@ -121,23 +121,29 @@ class MapWriter:
             except MapError as error:
                 self._failure = error
 
-    @contextmanager
-    def _failures_reported(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, OSError) as error:
-            raise MapError(f"cannot write the map {self.path}: {error}") from error
+
+@contextmanager
+def failures_reported(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, OSError) as error:
+        raise MapError(f"cannot write the map {path}: {error}") from error
 
 
 @contextmanager
-def claimed(path: Path) -> Iterator[None]:
+def claimed(path: Path) -> Iterator[os.stat_result]:
     """Be a map's only writer. The system lets go of the lock when the process dies."""
+    refusal = MapError(f"the map {path} is being recorded or changed by another program")
     with path.open("rb") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError as error:
-            raise MapError(f"the map {path} is being recorded or changed by another program") from error
-        yield
+            raise refusal from error
+        if not os.path.samestat(
+            status := os.fstat(file.fileno()), path.stat()
+        ):  # Its last writer has just replaced it.
+            raise refusal
+        yield status
 
 
 def _execute(file: MapFile, rows: list[Row]) -> None:

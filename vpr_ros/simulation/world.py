@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -19,6 +20,19 @@ SKY = (235, 205, 170)
 TILES_ACROSS = 64
 
 
+class Thing(NamedTuple):
+    """A square board that faces those who come along its spot's heading."""
+
+    kind: int
+    spot: Spot
+    size: float
+
+    def wall(self) -> list[float]:
+        x, y, yaw = self.spot
+        dx, dy = -np.sin(yaw) * self.size / 2, np.cos(yaw) * self.size / 2
+        return [x + dx, y + dy, x - dx, y - dy, self.size]
+
+
 class World:
     """The same streets and seed always give the same town."""
 
@@ -28,11 +42,14 @@ class World:
         seed: int = 0,
         size: tuple[int, int] = (320, 240),
         field_of_view: float = FIELD_OF_VIEW,
+        things: int = 0,
     ) -> None:
+        """There are so many kinds of movable thing, and none is anywhere until it is put there."""
         rng = np.random.default_rng(seed)
-        walls = np.array([wall for street in streets for wall in _walls(street, rng) if _is_clear(wall, streets)])
-        self._starts, self._spans, self._heights = walls[:, :2], walls[:, 2:4] - walls[:, :2], walls[:, 4]
-        colours, glows = zip(*(textures.facade(rng) for _ in walls), strict=True)
+        self._houses = np.array([wall for each in streets for wall in _walls(each, rng) if _is_clear(wall, streets)])
+        self.put([])
+        looks = [textures.facade(rng) for _ in self._houses] + [textures.poster(rng) for _ in range(things)]
+        colours, glows = zip(*looks, strict=True)
         self._colours, self._glows = _atlas(colours), _atlas(glows)
         self._ground = textures.ground(rng)
         self._grain = rng.normal(0, 2, (size[1] + 64, size[0] + 64, 3)).astype(np.float32)
@@ -43,6 +60,12 @@ class World:
         self._left = ((size[0] - 1) / 2 - np.arange(size[0], dtype=np.float32)) / self.focal_length
         self._down = (np.arange(size[1], dtype=np.float32) - (size[1] - 1) / 2)[:, None] / self.focal_length
 
+    def put(self, things: Sequence[Thing]) -> None:
+        """In place of those that were there."""
+        walls = np.vstack([self._houses, *(each.wall() for each in things)])
+        self._starts, self._spans, self._heights = walls[:, :2], walls[:, 2:4] - walls[:, :2], walls[:, 4]
+        self._tiles = np.array([*range(len(self._houses)), *(len(self._houses) + each.kind for each in things)])
+
     def render(self, spot: Spot, night: bool = False) -> Image:
         """What a level camera sees, with fresh sensor noise on every call."""
         cos, sin = np.cos(spot.yaw), np.sin(spot.yaw)
@@ -52,7 +75,7 @@ class World:
         for wall, ahead, across in self._hits(spot, rays):
             from_top = 1 - (EYE_HEIGHT - self._down * ahead) / self._heights[wall].astype(np.float32)
             seen = ((from_top >= 0) & (from_top <= 1) & (ahead < SIGHT)).astype(np.uint8)
-            tile_row, tile_column = np.array(np.divmod(wall, TILES_ACROSS), np.float32) * textures.SIZE
+            tile_row, tile_column = np.array(np.divmod(self._tiles[wall], TILES_ACROSS), np.float32) * textures.SIZE
             x = np.broadcast_to(tile_column + across * (textures.SIZE - 1), seen.shape).copy()
             y = tile_row + from_top * (textures.SIZE - 1)
             cv2.copyTo(cv2.remap(self._colours, x, y, cv2.INTER_LINEAR), seen, image)

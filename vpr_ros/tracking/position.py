@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from vpr_ros.arrays import Ints
 from vpr_ros.match import Match, Reason, State
 from vpr_ros.poses.pose import Pose
 from vpr_ros.route.graph import NOWHERE
@@ -28,27 +29,35 @@ class Position:
         self._odometer, self._coast_distance = odometer, coast_distance
         self.place: float | None = None  # In driving order, at the newest frame.
         self._at_view: float | None = None
-        self._heading = self._view_time = 0.0
+        self.heading = self._view_time = 0.0
         self._angle: float | None = None
 
-    def fix(self, view: View, match: Match, now: float) -> None:
-        """Take the verdict on a new view."""
+    def fix(self, view: View, match: Match, now: float) -> float | None:
+        """Take the verdict on a new view, and return the view's place."""
         reckoned, self._at_view, self._view_time = self._reckoned(), None, now
         if not match.is_tracking or match.index is None:
-            return
+            return None
         around = self._map.graph.ahead(np.array([match.index]), AROUND)[0]
         around = around[around != NOWHERE]
-        table = heading.correlations(view, self._map.grids(around)["hog"])
-        # HOG's peak is much sharper than a network's, where it has one.
-        is_clear = self._map.model.above_chance("hog", table.max()) > CLEAR_PEAK
-        between = heading.peak(table.max(axis=1) if is_clear else view.scores(around))
+        between, self.heading = self._sighted(view, around)
         seen = float(self._map.graph.places[around[0]] + between)
         self._at_view = seen
         if reckoned is not None and self._odometer.driven is not None and abs(seen - reckoned) < LEASH:
             is_same_route = self._course.route_at(seen) == self._course.route_at(reckoned)
             self._at_view = reckoned + CORRECTION * (seen - reckoned) if is_same_route else seen
-        weights = np.maximum(1 - np.abs(np.arange(len(around)) - between), 0)
-        self._heading = heading.offset(weights @ table)
+        return self._at_view
+
+    def _sighted(self, view: View, around: Ints) -> tuple[float, float]:
+        """The place among these keyframes, and the heading. The recording decides while it can, so nothing drifts."""
+        table = heading.correlations(view, self._map.grids(around)["hog"])
+        # HOG's peak is much sharper than a network's, where it has one.
+        is_clear = self._map.model.above_chance("hog", table.max()) > CLEAR_PEAK
+        between = heading.peak(table.max(axis=1) if is_clear else view.scores(around))
+        nearest = around[[round(between)]]
+        if not is_clear and (fitting := view.fitting(nearest)) != nearest:
+            (by_shift,) = heading.correlations(view, self._map.grids(fitting)["hog"])
+            return between, heading.offset(by_shift) + self._map.appearances.turn(int(fitting[0]))
+        return between, heading.offset(np.maximum(1 - np.abs(np.arange(len(around)) - between), 0) @ table)
 
     def follow(self, match: Match, width: float, focal_length: float | None) -> Match:
         """The last view's match, with where the robot is now. A view is `width` of the camera's images wide."""
@@ -94,9 +103,9 @@ class Position:
         place = self.place = self._reckoned()
         if place is None:
             return match
-        angle = heading.angle(self._heading, focal_length / width) if focal_length else None
+        angle = heading.angle(self.heading, focal_length / width) if focal_length else None
         progress = self._course.progress_at(place)
-        match = replace(match, progress=progress, heading=self._heading * width, heading_angle=angle)
+        match = replace(match, progress=progress, heading=self.heading * width, heading_angle=angle)
         if (pose := self._course.pose_at(place)) is None:
             return match
         return replace(

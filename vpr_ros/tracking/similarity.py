@@ -12,17 +12,20 @@ from vpr_ros.route.route_map import RouteMap
 
 PROBES = 64
 MAP_MEAN_WEIGHT, LONGEST_MEMORY = 20, 60  # In views.
+LEARNED_HANDICAP = 0.5  # The best of several appearances is better by chance alone.
 
 
 class View:
     """One frame, whitened, and its scores against the keyframes that have been asked for."""
 
-    def __init__(self, route_map: RouteMap, whitened: Grids, probes: Grids, previous: View | None) -> None:
-        self._map, self.grids = route_map, whitened
+    def __init__(self, route_map: RouteMap, centred: Grids, probes: Grids, previous: View | None) -> None:
+        whitened = {kind: route_map.model.spaces[kind].whitened(grid[None])[0] for kind, grid in centred.items()}
+        self._map, self.centred, self.grids = route_map, centred, whitened
         self.shifts = {kind: grids.shifted(grid, KINDS[kind].reach) for kind, grid in whitened.items()}
         # The cosine with the previous view: how little of this one is news.
         self.familiarity = self.cosine(previous.grids["hog"]) if previous else 0.0
         self._scores: dict[int, float] = {}
+        self._fitting: dict[int, int] = {}
 
         # Some views resemble every place a little, so chance is measured for the view as well as for the map.
         self._chance = {}
@@ -35,10 +38,21 @@ class View:
         return float(grids.similarities(self.shifts["hog"], cells[None])[0])
 
     def scores(self, keyframes: Ints) -> Floats:
+        """Each keyframe's best, of all its appearances."""
         wanted = keyframes.tolist()
         if missing := [keyframe for keyframe in wanted if keyframe not in self._scores]:
-            self._scores.update(zip(missing, self.scores_of(self._map.grids(np.array(missing))).tolist(), strict=True))
+            added = self._map.appearances.added_to(missing)
+            scores = self.scores_of(self._map.grids(np.array(missing + [each for _, each in added]))).tolist()
+            self._scores.update(zip(missing, scores, strict=False))
+            for (keyframe, appearance), score in zip(added, scores[len(missing) :], strict=True):
+                if score - LEARNED_HANDICAP > self._scores[keyframe]:
+                    self._scores[keyframe], self._fitting[keyframe] = score - LEARNED_HANDICAP, appearance
         return np.array([self._scores[keyframe] for keyframe in wanted])
+
+    def fitting(self, keyframes: Ints) -> Ints:
+        """The appearances that gave those scores."""
+        self.scores(keyframes)
+        return np.array([self._fitting.get(keyframe, keyframe) for keyframe in keyframes.tolist()])
 
     def scores_of(self, stacks: Grids) -> Floats:
         each = [
@@ -60,15 +74,14 @@ class Conditions:
 
     def peek(self, described: Grids) -> View:
         """A view that leaves no trace."""
-        spaces = self._map.model.spaces
-        whitened = {kind: spaces[kind].whitened(self._centred(kind, grid)[None])[0] for kind, grid in described.items()}
-        return View(self._map, whitened, self.probes, self._previous)
+        centred = {kind: self._centred(kind, grid) for kind, grid in described.items()}
+        return View(self._map, centred, self.probes, self._previous)
 
     def remove(self, described: Grids) -> View:
         self._previous = self.peek(described)
         self._weight = min(self._weight + 1, LONGEST_MEMORY)
-        for kind, grid in described.items():
-            self._means[kind] += self._centred(kind, grid) / self._weight
+        for kind, grid in self._previous.centred.items():
+            self._means[kind] += grid / self._weight
         return self._previous
 
     def _centred(self, kind: str, grid: Floats) -> Floats:

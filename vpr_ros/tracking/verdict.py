@@ -117,7 +117,7 @@ class Verdict:
         around = column.keyframes[self._graph.are_near(best, column.keyframes, 1)]
         scores = view.scores(around)
         self.usual_score += 0.1 * (min(float(scores.max()), 9) * (mass > 0.9) - self.usual_score)
-        closest, model = self._map.grids(around[[scores.argmax()]]), self._map.model
+        closest, model = self._map.grids(view.fitting(around[[scores.argmax()]])), self._map.model
         self.cells, novelty = closest["hog"][0], evidence.novelty(view)
         verified = [kind for kind in closest if KINDS[kind].patch and mass > HOPELESS]
         agreements = {kind: model.agreement(kind, view.grids[kind], closest[kind][0]) for kind in verified}

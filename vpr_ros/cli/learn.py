@@ -1,0 +1,76 @@
+"""Add to a map what another drive of its route has seen, or list or undo such drives.
+
+examples:
+  vpr learn route.vprmap dusk/
+  vpr learn route.vprmap --list
+  vpr learn route.vprmap --undo
+"""
+
+from __future__ import annotations
+
+import argparse
+import time
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from vpr_ros.cli import console, options
+from vpr_ros.paths import expanded
+from vpr_ros.settings import SourceSettings
+
+if TYPE_CHECKING:
+    from vpr_ros.learning.drives import Drive
+
+NEWEST = -1
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    options.add_map(parser)
+    task = parser.add_mutually_exclusive_group(required=True)
+    task.add_argument(
+        "source", metavar="SOURCE", type=expanded, nargs="?", help="A folder of images, a video or a bag."
+    )
+    task.add_argument("--list", action="store_true", help="List the drives that the map has learned.")
+    task.add_argument("--undo", metavar="DRIVE", type=int, nargs="?", const=NEWEST, help="By default the newest.")
+    options.add_localizer(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from vpr_ros.learning import drives
+    from vpr_ros.route.file import MapFile
+
+    if arguments.source:
+        _learn(arguments)
+    elif arguments.list:
+        console.say("\n".join(map(_line, drives.listed(MapFile.open(arguments.map)))) or "No drive has been learned")
+    else:
+        console.say(f"Undid {_line(drives.undo(arguments.map, None if arguments.undo == NEWEST else arguments.undo))}")
+
+
+def _learn(arguments: argparse.Namespace) -> None:
+    from vpr_ros import RouteMap
+    from vpr_ros.learning.learner import Learner
+    from vpr_ros.learning.lessons import Lessons
+    from vpr_ros.matchers.following import follow
+    from vpr_ros.sources import opening, pose_source
+
+    route_map = RouteMap.open(arguments.map)
+    source = opening.open_source(arguments.source, SourceSettings.picked_from(vars(arguments)))
+    options.check_cameras(route_map, arguments)
+    localizer, readings = options.localizer_for(route_map, source, arguments)
+    lessons, tally, tracked = Lessons(route_map), console.Tally(source.length), 0
+    learner = Learner(arguments.map, route_map.file.identity(), arguments.source.resolve().name)
+    with closing(learner), closing(opening.read_ahead(source)) as frames:
+        posed = pose_source.with_poses(frames, readings, localizer.add_odometry)
+        for frame, match in follow(localizer, localizer.eye, console.progress(posed, "Learning", source.length)):
+            tracked += tally.is_good(frame) and match.is_tracking
+            for drive in filter(None, map(learner.add, lessons.after(localizer.located))):
+                console.say(f"Learned {_line(drive)}")
+                route_map.catch_up()
+        summary, last = tally.summary(), learner.save()
+    console.say(f"Learned {_line(last)}" if last else "Learned nothing: no stretch was tracked surely enough")
+    console.say(f"{tracked} of {summary} were tracking; the map has {len(route_map)} keyframes")
+
+
+def _line(drive: Drive) -> str:
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(drive.time))
+    return f"drive {drive.number}: {drive.keyframes} keyframes from {drive.name!r}, {when}"

@@ -1,0 +1,1 @@
+"""Add to a map what later drives have seen."""

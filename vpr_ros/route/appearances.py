@@ -1,0 +1,49 @@
+"""The ways in which a map's keyframes have looked."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from vpr_ros.arrays import Floats, Ints
+from vpr_ros.descriptors.contract import Grids
+from vpr_ros.route.file import RECORDED, MapFile
+from vpr_ros.route.model import Model
+
+CACHED = 2048
+
+
+class Appearances:
+    """A recorded appearance has its keyframe's number. Those that drives have added are numbered on from there."""
+
+    def __init__(self, file: MapFile, model: Model, recorded: int, learned: Floats) -> None:
+        """`learned` is a table from `Derived`."""
+        self._file, self._model, self._recorded, self.learned = file, model, recorded, learned
+        self._firsts = np.searchsorted(learned["keyframe"], np.arange(recorded + 1 if len(learned) else 0)) + recorded
+        self._cache: dict[int, Grids] = {}
+
+    def added_to(self, keyframes: list[int]) -> list[tuple[int, int]]:
+        """Each keyframe with each of its learned appearances."""
+        if not len(self.learned):
+            return []
+        return [(keyframe, each) for keyframe in keyframes for each in range(*self._firsts[keyframe : keyframe + 2])]
+
+    def turn(self, appearance: int) -> float:
+        """The heading that its camera had against the recorded one."""
+        return 0.0 if appearance < self._recorded else float(self.learned["turn"][appearance - self._recorded])
+
+    def grids(self, appearances: Ints) -> Grids:
+        """For each kind, their whitened grids in one stack."""
+        wanted = appearances.tolist()
+        if len(self._cache) > CACHED:
+            self._cache = {}
+        if missing := [each for each in wanted if each not in self._cache]:
+            stacks = self._model.whitened(self._file.grids(*zip(*map(self._origin, missing), strict=True)))
+            for at, each in enumerate(missing):
+                self._cache[each] = {kind: stack[at] for kind, stack in stacks.items()}
+        return {kind: np.array([self._cache[each][kind] for each in wanted]) for kind in self._model.spaces}
+
+    def _origin(self, appearance: int) -> tuple[int, int]:
+        if appearance < self._recorded:
+            return appearance, RECORDED
+        row = self.learned[appearance - self._recorded]
+        return row["keyframe"], row["drive"]
