@@ -19,7 +19,7 @@ from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking.verdict import TWIN_FARTHER, TWIN_SHARE, TWINS_FROM
 
 DARK, FEATURELESS = 35.0, 0.1  # A mean grey level, and a share of the image that has edges.
-CHANGED, CHANGE_SPAN = 0.5, 5  # A share of the usual fit, and the keyframes that it is the median of.
+CHANGED, CHANGE_SPAN = 0.3, 5  # A share of the usual fit, and the keyframes that it is the median of.
 EDGE = 12
 SHORTEST, BRIDGED = 3, 3  # In keyframes: for a stretch to be reported, and for two to be joined.
 SHORTEST_LOOK_ALIKE = 5

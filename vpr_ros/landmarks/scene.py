@@ -97,7 +97,7 @@ def spatial_word(features: Sighting, partners: Sighting) -> Ints:
     across, down = np.moveaxis(partners["position"].astype(np.float32) - features["position"], -1, 0)
     distance = np.log1p(np.hypot(across, down) / CLOSEST_PARTNER) / np.log(DISTANCE_STEP)
     direction, turn = np.arctan2(down, across) / 2 / np.pi % 1, (partners["angle"] - features["angle"]) / FULL_TURN
-    return np.stack([distance, direction * SECTORS, turn * SECTORS], axis=-1).astype(np.int16)
+    return np.array(np.stack([distance, direction * SECTORS, turn * SECTORS], axis=-1), np.int16)
 
 
 def _partners(is_seen: Bools, weights: Floats, apart: Floats) -> Ints:

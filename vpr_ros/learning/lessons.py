@@ -16,6 +16,7 @@ from vpr_ros.localizer import Located
 from vpr_ros.route.route_map import RouteMap
 
 SURE = 0.97
+WIDEST_TURN = 0.22  # Image widths. A camera that looks further aside is not placed exactly enough.
 WITNESSES = 2  # Sure views that must come before a view and after it. False locks are short, or lie at a lock's ends.
 BACKING, LONGEST_STEP = 3, 6  # Keyframes from view to view.
 FARTHEST = 1.5  # From a keyframe to the view that it learns.
@@ -46,7 +47,7 @@ class Lessons:
         if located is None or located is self._newest:
             return
         self._newest, place = located, located.place
-        if place is None or located.match.confidence < SURE:
+        if place is None or located.match.confidence < SURE or abs(located.heading) > WIDEST_TURN:
             self._run.clear()
             self._lost_views += place is None
             return

@@ -12,7 +12,8 @@ from vpr_ros.route.route_map import RouteMap
 
 PROBES = 64
 MAP_MEAN_WEIGHT, LONGEST_MEMORY = 20, 60  # In views.
-LEARNED_HANDICAP = 0.5  # The best of several appearances is better by chance alone.
+# The recording keeps this say in a learned appearance's score, against chance and against a wrong lesson.
+RECORDED_SHARE = 0.4
 
 
 class View:
@@ -43,10 +44,11 @@ class View:
         if missing := [keyframe for keyframe in wanted if keyframe not in self._scores]:
             added = self._map.appearances.added_to(missing)
             scores = self.scores_of(self._map.grids(np.array(missing + [each for _, each in added]))).tolist()
-            self._scores.update(zip(missing, scores, strict=False))
-            for (keyframe, appearance), score in zip(added, scores[len(missing) :], strict=True):
-                if score - LEARNED_HANDICAP > self._scores[keyframe]:
-                    self._scores[keyframe], self._fitting[keyframe] = score - LEARNED_HANDICAP, appearance
+            self._scores.update(recorded := dict(zip(missing, scores, strict=False)))
+            for (keyframe, appearance), own in zip(added, scores[len(missing) :], strict=True):
+                score = own + RECORDED_SHARE * (recorded[keyframe] - own)
+                if score > self._scores[keyframe]:
+                    self._scores[keyframe], self._fitting[keyframe] = score, appearance
         return np.array([self._scores[keyframe] for keyframe in wanted])
 
     def fitting(self, keyframes: Ints) -> Ints:
