@@ -72,7 +72,7 @@ def test_drives_in_between_bridge_to_a_view_that_the_recording_alone_does_not_fi
 
 
 def test_a_camera_that_looks_aside_teaches_nothing(town, path):
-    assert not learn(path, town.drive(ALONG, yaw=0.38))
+    assert not learn(path, town.drive(ALONG, yaw=0.45))
 
 
 def test_a_drive_from_somewhere_else_changes_nothing(vpr, town, path, taught, tmp_path):

@@ -21,7 +21,7 @@ def ring(count=50, overlap=6):
 @given(st.integers(0, 49), st.integers(0, 49))
 def test_nearness_and_steps_on_a_ring_are_those_of_modular_arithmetic(start, end):
     steps = (end - start + 22) % 44 - 22
-    assert ring().are_near(start, np.array([end]), 4)[0] == (abs(steps) <= 4)
+    assert (ring().apart(start, np.array([end]))[0] <= 4) == (abs(steps) <= 4)
     assert abs(steps) > 8 or ring().steps_between(start, end) == steps
     assert not ring().is_edge(start, 1)
 

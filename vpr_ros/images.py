@@ -82,7 +82,8 @@ def resized(image: Image, width: int, height: int) -> Image:
     while image.shape[1] >= 3 * width and image.shape[0] >= 3 * height:
         image = _halved(image)
     doublings = max(0, int(math.log2(max(image.shape[1] / width, image.shape[0] / height)) + 0.5))
-    image = cv2.resize(image, (width << doublings, height << doublings), interpolation=cv2.INTER_LINEAR)
+    if image.shape[1::-1] != (size := (width << doublings, height << doublings)):
+        image = cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
     for _ in range(doublings):
         image = _halved(image)
     return image

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from enum import Enum, auto
 from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,22 @@ class Change(Enum):
     NEW = auto()
 
 
+class _Outline(NamedTuple):
+    """A frame's cells at unit length and without their mean: as a whole, and for each upright strip."""
+
+    cells: Floats
+    whole: Floats
+    strips: Floats
+
+    @classmethod
+    def of(cls, cells: Floats) -> _Outline:
+        cameras, rows, columns, _ = cells.shape
+        means = cells.sum(axis=1, keepdims=True) / rows
+        whole = cells - (means.sum(axis=2, keepdims=True) / columns).repeat(columns, axis=2)
+        strips = (cells - means).transpose(0, 2, 1, 3).reshape(cameras * columns, -1)
+        return cls(cells, unit(whole.ravel()), unit(strips))
+
+
 class ChangeGate:
     """Compares frames with the last view that counted.
 
@@ -31,7 +48,8 @@ class ChangeGate:
     """
 
     def __init__(self, liveliness: Floats | None = None) -> None:
-        self._view: tuple[Floats, Floats] | None = None  # As a whole, and in strips.
+        self._view: _Outline | None = None
+        self._compared: _Outline | None = None
         # How much each upright strip changes on the move. One that shows the robot itself never does.
         self._liveliness = np.zeros(1) if liveliness is None else liveliness
         self._background: Floats = np.zeros(1, np.float32)
@@ -41,17 +59,18 @@ class ChangeGate:
         self._lifetimes: deque[int] = deque(maxlen=5)
 
     def compare(self, cells: Floats) -> Change:
-        is_standing = self._is_standing(_strips(cells))
-        if self._view is not None and _change(_whole(cells), self._view[0]) < NEW_VIEW:
+        seen = self._compared = _Outline.of(cells)
+        is_standing = self._is_standing(seen.strips)
+        if self._view and 1 - seen.whole @ self._view.whole < NEW_VIEW:
             return Change.NONE
         return Change.PASSING if is_standing else Change.NEW
 
     def count(self, cells: Floats) -> None:
         """Take this view as the one to compare with."""
-        whole, strips = _whole(cells), _strips(cells)
-        if self._view is not None:
-            self._liveliness = self._liveliness + (_change(strips, self._view[1]) > NEW_VIEW)
-        self._view = whole, strips
+        seen = self._compared if self._compared and self._compared.cells is cells else _Outline.of(cells)
+        if self._view:
+            self._liveliness = self._liveliness + (_change(seen.strips, self._view.strips) > NEW_VIEW)
+        self._view = seen
 
     @property
     def has_rested(self) -> bool:
@@ -63,19 +82,25 @@ class ChangeGate:
         return np.where(self._is_calm.reshape(len(cells), 1, -1, 1), cells, np.float32("nan"))
 
     def _is_standing(self, view: Floats) -> bool:
-        is_lively, jitter = self._liveliness > self._liveliness.max() / 30, np.zeros(len(view))
-        if self._age and is_lively.any():
+        is_lively = self._liveliness > self._liveliness.max() / 30
+        lively, jitter = int(np.count_nonzero(is_lively)), np.zeros(len(view))
+        if self._age and lively:
             # Noise and shake part a frame from the one before as much as from the background. Driving adds up.
             jitter = _change(view, self._frame)
-            self._is_calm = _change(view, unit(self._background)) < np.minimum(jitter + DRIFT, MOST_NOISE)
-            if self._is_calm[is_lively].mean() < CALM_SHARE:
+            drift = jitter if self._age == 1 else _change(view, unit(self._background))
+            self._is_calm = drift < np.minimum(jitter + DRIFT, MOST_NOISE)
+            calm_share = np.count_nonzero(self._is_calm & is_lively) / lively
+            if calm_share < CALM_SHARE:
                 self._lifetimes.append(self._age)
                 self._age = self._quiet_frames = 0
-            self._quiet_frames += self._is_calm[is_lively].mean() > QUIET_SHARE
+            self._quiet_frames += calm_share > QUIET_SHARE
         self._age, self._frame = self._age + 1, view
-        rates = np.where((jitter < MOST_NOISE) | (self._age == 1), np.float32(1 / self._age), 0)
-        self._background = self._background + (view - self._background) * rates[:, None]
-        return bool(is_lively.any()) and self._age > max(SHORTEST_STOP, 2 * median(self._lifetimes or [0]))
+        if self._age == 1:
+            self._background = view
+        else:
+            rates = np.where(jitter < MOST_NOISE, np.float32(1 / self._age), np.float32(0))
+            self._background = self._background + (view - self._background) * rates[..., None]
+        return lively > 0 and self._age > SHORTEST_STOP and self._age > 2 * median(self._lifetimes or [0])
 
 
 def liveliness_of(centred: Floats) -> Floats:
@@ -84,15 +109,5 @@ def liveliness_of(centred: Floats) -> Floats:
     return np.asarray(1000 * (energies > energies.max() / 8))
 
 
-def _whole(cells: Floats) -> Floats:
-    flat = cells.reshape(len(cells), -1, cells.shape[-1])
-    return unit(np.ravel(flat - np.einsum("cik->ck", flat)[:, None] / flat.shape[1]))
-
-
-def _strips(cells: Floats) -> Floats:
-    strips = (cells - cells.sum(axis=1, keepdims=True) / cells.shape[1]).transpose(0, 2, 1, 3)
-    return unit(np.reshape(strips, (-1, strips[0, 0].size)))
-
-
 def _change(first: Floats, second: Floats) -> Floats:
-    return np.asarray(1 - np.einsum("...i,...i", first, second))
+    return np.asarray(1 - np.einsum("ij,ij->i", first, second))

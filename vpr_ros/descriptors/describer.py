@@ -82,10 +82,11 @@ class Describer:
 
     def glance(self, frame: Sequence[Image], shown: Floats | float = 1.0) -> Glance:
         thumbnails = [hog.thumbnail(image) for image in frame]
-        sees = np.array([not hog.is_blind(each) for each in thumbnails])
-        # A blind camera's noise would be raised to full contrast.
-        cells = np.stack([hog.describe(each) for each in thumbnails]) * sees[:, None, None, None]
-        return Glance(list(frame), cells, np.ones(2) * shown * sees[:, None])
+        cells, shares = np.array([hog.describe(each) for each in thumbnails]), np.full((len(frame), 2), shown, float)
+        for camera, thumbnail in enumerate(thumbnails):
+            if hog.is_blind(thumbnail):  # Its noise would be raised to full contrast.
+                cells[camera] = shares[camera] = 0
+        return Glance(list(frame), cells, shares)
 
     def describe(self, glance: Glance) -> Grids:
         return {"hog": glance.cells, **{kind: extract(each, glance.images) for kind, each in self.extractors.items()}}

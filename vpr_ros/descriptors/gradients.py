@@ -21,12 +21,15 @@ class Histograms:
     def __init__(self, width: int, height: int, cell: int, bins: Floats) -> None:
         self._bins, self._shape = bins, (height // cell, width // cell)
         cells = np.arange(height)[:, None] // cell * self._shape[1] + np.arange(width) // cell
-        self._first_slots = (cells * ANGLES).astype(np.intp)
+        self._first_slots = (cells * ANGLES).astype(np.uint16)
 
     def __call__(self, tones: Floats) -> Floats:
         """Rows x columns x channels, from a float32 image."""
-        across, down = (cv2.Sobel(tones, cv2.CV_32F, dx, 1 - dx, ksize=1) for dx in (1, 0))
-        strength, angle = cv2.cartToPolar(across, down)
-        slots = self._first_slots + ((angle * (ANGLES / 2 / np.pi)).astype(np.uint8) & (ANGLES - 1))
-        counts = np.bincount(slots.ravel(), strength.ravel(), self._first_slots[-1, -1] + ANGLES).astype(np.float32)
+        (across, down), flat, width = np.zeros((2, tones.size), np.float32), tones.ravel(), tones.shape[1]
+        np.subtract(flat[2:], flat[:-2], out=across[1:-1])
+        np.subtract(flat[2 * width :], flat[: -2 * width], out=down[width:-width])
+        across[::width] = across[width - 1 :: width] = 0
+        strength, angle = cv2.cartToPolar(across.reshape(tones.shape), down.reshape(tones.shape))
+        slots = self._first_slots + ((angle * (ANGLES / 2 / np.pi)).astype(np.uint16) & (ANGLES - 1))
+        counts = np.bincount(slots.ravel(), strength.ravel(), int(self._first_slots[-1, -1]) + ANGLES).astype(np.float32)
         return np.asarray(counts.reshape(-1, ANGLES) @ self._bins).reshape(*self._shape, -1)

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from functools import cache
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from vpr_ros.arrays import Floats, Ints
 
 
 def unit(vectors: Floats) -> Floats:
     """Each row scaled to length one."""
-    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))
-    return np.divide(vectors, lengths[..., None] + np.float32(1e-9))
+    if vectors.ndim == 1:
+        return np.multiply(
+            vectors, 1 / (math.sqrt(vectors @ vectors) + 1e-9), dtype=np.result_type(vectors, np.float32)
+        )
+    return np.divide(vectors, np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None] + np.float32(1e-9))
 
 
 def pooled(grid: Floats) -> Floats:
@@ -43,27 +46,26 @@ def shifted(grid: Floats, reach: tuple[int, int]) -> Floats:
     up, across = reach
     padded = np.zeros((cameras, rows + 2 * up, columns + 2 * across, channels), np.float32)
     padded[:, up : up + rows, across : across + columns] = grid
-    windows = sliding_window_view(padded.reshape(cameras, rows + 2 * up, -1), (1, rows, columns * channels))
     down, right = (shifts_within(reach) + reach).T
-    return windows[:, down, right * channels].reshape(cameras, -1, rows * columns * channels)
+    return _windows(padded, rows, columns)[:, down, right].reshape(cameras, -1, rows * columns * channels)
+
+
+def _windows(grid: Floats, rows: int, columns: int) -> Floats:
+    """Every block of so many cells of a contiguous grid, without a copy. NumPy's own takes longer than our copying."""
+    *cameras, height, width, channels = grid.shape
+    shape = (*cameras, height - rows + 1, width - columns + 1, rows, columns * channels)
+    return np.ndarray(shape, grid.dtype, grid, 0, (*grid.strides[:-1], grid.strides[-3], grid.itemsize))
 
 
 def correlations(shifts: Floats, grids: Floats) -> Floats:
     """One view's shifts against a stack of grids, as cameras x grids x shifts."""
-    by_camera = grids.reshape(len(grids), len(shifts), shifts.shape[2]).transpose(1, 0, 2)
-    return np.asarray(by_camera @ shifts.transpose(0, 2, 1))
+    by_camera = grids.reshape(len(grids), len(shifts), shifts.shape[2]).transpose(1, 2, 0)
+    return np.matmul(shifts, by_camera).transpose(0, 2, 1)
 
 
 def similarities(shifts: Floats, grids: Floats) -> Floats:
     """The cosine with each grid, each camera taking its own best shift."""
     return np.asarray(correlations(shifts, grids).max(axis=2).sum(axis=0))
-
-
-def paired_similarities(views: Floats, grids: Floats, reach: tuple[int, int]) -> Floats:
-    """Of each view with the one grid beside it."""
-    return np.array(
-        [similarities(shifted(view, reach), grid[None])[0] for view, grid in zip(views, grids, strict=True)]
-    )
 
 
 def agreement(first: Floats, second: Floats, patch: int) -> float:
@@ -73,7 +75,7 @@ def agreement(first: Floats, second: Floats, patch: int) -> float:
     Unlike the cosine, one strong pole or skyline cannot carry it.
     """
     shares = [_agreeing_share(one, other, patch) for one, other in zip(first, second, strict=True)]
-    return float(np.sqrt(np.mean(shares)))
+    return math.sqrt(sum(shares) / len(shares))
 
 
 def _agreeing_share(first: Floats, second: Floats, patch: int) -> float:
@@ -90,6 +92,4 @@ def _agreeing_share(first: Floats, second: Floats, patch: int) -> float:
 
 
 def _patches(grid: Floats, patch: int) -> Floats:
-    rows, _, channels = grid.shape
-    windows = sliding_window_view(grid.reshape(rows, -1), (patch, patch * channels))[:, ::channels]
-    return unit(windows.reshape(-1, patch * patch * channels))
+    return unit(_windows(np.ascontiguousarray(grid), patch, patch).reshape(-1, patch * patch * grid.shape[-1]))

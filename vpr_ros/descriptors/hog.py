@@ -15,6 +15,7 @@ ORIENTATIONS = 8
 POLARITY = 0.5  # Which side of an edge is brighter helps by day and misleads at night.
 
 _HISTOGRAMS = Histograms(WIDTH, HEIGHT, CELL, np.hstack([soft_bins(ORIENTATIONS, np.pi), soft_bins(4, 2 * np.pi)]))
+_ORIENTED = np.repeat(np.array([1, 0], np.float32), (ORIENTATIONS, 4))
 # Lifts shadows towards the contrast that they have in daylight; the offset keeps noise in black down.
 _TONE = ((np.arange(256) + 8) ** 0.25).astype(np.float32)
 
@@ -26,20 +27,16 @@ def thumbnail(image: Image) -> Image:
 def describe(small: Image) -> Floats:
     """Eight channels of edge orientation and two of polarity, from a thumbnail."""
     cells = cv2.GaussianBlur(_HISTOGRAMS(cv2.LUT(small, _TONE)), (3, 3), 0.45)
-    contrast = np.sqrt(cv2.blur(np.square(cells[..., :ORIENTATIONS]).sum(axis=2), (7, 7)).clip(0))
-    cells = np.sqrt(cells / (contrast + 0.5 * contrast.mean() + np.float32(1e-6))[..., None])
+    contrast = np.sqrt(np.maximum(cv2.blur(np.square(cells) @ _ORIENTED, (7, 7)), 0))
+    cells = np.sqrt(cells / (contrast + (0.5 * cv2.mean(contrast)[0] + 1e-6))[..., None])
     return np.concatenate([cells[..., :ORIENTATIONS], POLARITY * (cells[..., -4:-2] - cells[..., -2:])], axis=2)
 
 
 def is_blind(small: Image) -> bool:
     """Whether a thumbnail shows no more structure than noise has: a black, covered or dazzled camera."""
     coarse = images.resized(small, WIDTH // 4, HEIGHT // 4)
-    edges = np.abs(cv2.Laplacian(coarse, cv2.CV_16S)).ravel()
+    edges = np.abs(cv2.Laplacian(coarse, cv2.CV_16S))
     noise = np.abs(cv2.Laplacian(small, cv2.CV_16S)[::4, ::4]).ravel()
+    noise.partition(middle := len(noise) // 2)
     # Averaging 16 pixels leaves a quarter of the noise, but all of a real edge.
-    return _ranked(edges, 0.95) < 4 + _ranked(noise, 0.5)
-
-
-def _ranked(values: Floats, share: float) -> int:
-    rank = int(share * len(values))
-    return int(np.partition(values, rank)[rank])
+    return np.count_nonzero(edges >= 4 + noise[middle]) < 0.05 * edges.size

@@ -110,7 +110,7 @@ def _shortlists(route_map: RouteMap, keyframes: Ints) -> Ints:
 def _twin(route_map: RouteMap, keyframe: int, shortlist: Ints) -> tuple[int, float]:
     """A drive never sees a keyframe's very view, so the likeness of its neighbours stands for that of a true match."""
     others, neighbours = shortlist[shortlist >= 0], route_map.graph.ahead(np.array([keyframe]), np.array([-1, 1]))[0]
-    others = others[~route_map.graph.are_near(keyframe, others, TWIN_FARTHER)]
+    others = others[route_map.graph.apart(keyframe, others) > TWIN_FARTHER]
     if not len(others):
         return keyframe, 0.0
     likeness = route_map.likeness(keyframe, others)

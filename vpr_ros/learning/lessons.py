@@ -16,7 +16,7 @@ from vpr_ros.localizer import Located
 from vpr_ros.route.route_map import RouteMap
 
 SURE = 0.97
-WIDEST_TURN = 0.22  # Image widths. A camera that looks further aside is not placed exactly enough.
+WIDEST_TURN = 0.15  # Image widths. A camera that looks further aside is not placed exactly enough.
 WITNESSES = 2  # Sure views that must come before a view and after it. False locks are short, or lie at a lock's ends.
 BACKING, LONGEST_STEP = 3, 6  # Keyframes from view to view.
 FARTHEST = 1.5  # From a keyframe to the view that it learns.

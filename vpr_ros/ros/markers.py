@@ -103,6 +103,6 @@ def of_rivals(pen: Pen, route_map: RouteMap, layout: Layout, match: Match, colum
     """The other live hypotheses, the likelier the larger."""
     is_rival = column.masses > FAINTEST_RIVAL
     if match.index is not None:
-        is_rival &= ~route_map.graph.are_near(match.index, column.keyframes, RIVAL_FROM)
+        is_rival &= route_map.graph.apart(match.index, column.keyframes) > RIVAL_FROM
     for number, (keyframe, mass) in enumerate(zip(column.keyframes[is_rival], column.masses[is_rival], strict=True)):
         yield pen.ball("rivals", number, layout.of(keyframe), RIVAL, 0.5 + mass**0.5)

@@ -10,6 +10,7 @@ from vpr_ros.route.file import RECORDED, MapFile
 from vpr_ros.route.model import Model
 
 CACHED = 2048
+FEW, READ_AHEAD = 2, 7  # A robot on its way lacks only a few at a time, and reading costs less in bulk.
 
 
 class Appearances:
@@ -37,10 +38,15 @@ class Appearances:
         if len(self._cache) > CACHED:
             self._cache = {}
         if missing := [each for each in wanted if each not in self._cache]:
+            missing += self._coming(max(missing)) if len(missing) <= FEW else []
             stacks = self._model.whitened(self._file.grids(*zip(*map(self._origin, missing), strict=True)))
             for at, each in enumerate(missing):
                 self._cache[each] = {kind: stack[at] for kind, stack in stacks.items()}
         return {kind: np.array([self._cache[each][kind] for each in wanted]) for kind in self._model.spaces}
+
+    def _coming(self, last: int) -> list[int]:
+        end = min(last + 1 + READ_AHEAD, self._recorded + len(self.learned))
+        return [each for each in range(last + 1, end) if each not in self._cache]
 
     def _origin(self, appearance: int) -> tuple[int, int]:
         if appearance < self._recorded:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -39,9 +40,8 @@ class Course:
         return int(self._graph.routes[self._graph.order[round(place)]])
 
     def distance_at(self, place: float) -> float | None:
-        before, after = int(place), int(np.ceil(place))
-        distance = self.distances[before] + (place - before) * (self.distances[after] - self.distances[before])
-        return None if np.isnan(distance) else float(distance)
+        before, after = self.distances.item(int(place)), self.distances.item(math.ceil(place))
+        return None if math.isnan(before + after) else before + place % 1 * (after - before)
 
     def progress_at(self, place: float) -> float:
         """By distance, or by keyframes on a route without poses."""
@@ -50,16 +50,14 @@ class Course:
         return distance / length if distance and length else (place - span.start) / max(1, span.stop - 1 - span.start)
 
     def pose_at(self, place: float) -> Pose | None:
-        before, after = self.poses[[int(place), int(np.ceil(place))]]
-        if np.isnan(before[0] + after[0]):
-            return None
-        return Pose(*before.tolist()).towards(Pose(*after.tolist()), place % 1)
+        before, after = self.poses[int(place)].tolist(), self.poses[math.ceil(place)].tolist()
+        return None if math.isnan(before[0] + after[0]) else Pose(*before).towards(Pose(*after), place % 1)
 
     def advanced(self, place: float, metres: float) -> float:
         """The place so many metres on, or the route's end."""
-        span, distance = self._graph.span(self.route_at(place)), self.distance_at(place)
-        if distance is None or not metres:
+        if not metres or (distance := self.distance_at(place)) is None:
             return place
+        span = self._graph.span(self.route_at(place))
         distances = self.distances[span]
         after = int(np.clip(np.searchsorted(distances, distance + metres), 1, len(distances) - 1))
         return float(span.start + np.interp(distance + metres, distances[after - 1 : after + 1], (after - 1, after)))

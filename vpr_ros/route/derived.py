@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import zlib
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -99,13 +99,16 @@ class Derived:
         for first in range(self._paged, self.count, PAGE):
             end = min(first + PAGE, self.count)
             whitened = self.codebook.whitened(self._file.grids([max(0, first - 1), *range(first, end)]))
-            steps = grids.paired_similarities(whitened["hog"][1:], whitened["hog"][:-1], KINDS["hog"].reach)
+            steps = [
+                grids.similarities(grids.shifted(cells, KINDS["hog"].reach), before[None])[0]
+                for before, cells in pairwise(whitened["hog"])
+            ]
             query = "SELECT route, frame, stamp FROM keyframes WHERE id >= ? AND id < ? ORDER BY id"
             page = np.empty(end - first, self._page)
             page[[name for name, _ in KEYFRAME]] = np.array(
                 self._file.db.execute(query, (first, end)).fetchall(), KEYFRAME
             )
-            page["step"] = self.codebook.above_chance("hog", steps)
+            page["step"] = self.codebook.above_chance("hog", np.array(steps))
             for kind, sketches in self._sketches(whitened).items():
                 page[kind] = sketches[1:]
             yield end, page

@@ -8,6 +8,7 @@ from vpr_ros.arrays import Bools, Floats, Ints
 from vpr_ros.route.links import Links
 
 NOWHERE = -1
+FARTHEST_APART = 17  # Keyframes. Nobody needs to tell greater distances from it.
 JUNCTION = 8  # Keyframes from a link within which a path may have taken it.
 
 
@@ -69,16 +70,16 @@ class Graph:
         steps = (offset + along for offset, copy in ways if (along := self.steps_along(copy, end)) is not None)
         return min(steps, key=abs, default=None)
 
-    def are_near(self, keyframe: int, others: Ints, reach: int) -> Bools:
-        """Within so many keyframes, on any pass through the place."""
-        is_near = self._are_beside(keyframe, others, reach)
-        for offset, copy in self._crossings(keyframe, reach):
-            is_near |= self._are_beside(copy, others, reach - abs(offset))
-        return is_near
+    def apart(self, keyframe: int, others: Ints) -> Ints:
+        """By how many keyframes, on any pass through the place. Across a gap it is FARTHEST_APART."""
+        apart = self._apart_on_its_pass(keyframe, others)
+        for offset, copy in self._crossings(keyframe, FARTHEST_APART):
+            apart = np.minimum(apart, self._apart_on_its_pass(copy, others) + abs(offset))
+        return apart
 
-    def _are_beside(self, keyframe: int, others: Ints, reach: int) -> Bools:
-        close = np.abs(self.places[others] - self.places[keyframe]) <= reach
-        return np.asarray(close & (self.stretches[others] == self.stretches[keyframe]))
+    def _apart_on_its_pass(self, keyframe: int, others: Ints) -> Ints:
+        steps = np.abs(self.places[others] - self.places[keyframe])
+        return np.where(self.stretches[others] == self.stretches[keyframe], steps, FARTHEST_APART)
 
     def _crossings(self, keyframe: int, reach: int) -> list[tuple[int, int]]:
         """The nearest linked keyframe within reach: how far ahead it lies, with each of its other copies."""

@@ -25,6 +25,9 @@ class Arrivals:
         self._graph, self._goals, self._routes = graph, graph.places[keyframes], graph.routes[keyframes]
         self._reach = np.where(self._owners < len(self._names), AT_WAYPOINT, AT_END)
         self._is_announced = np.zeros(len(goals), bool)
+        self._is_in_sight = np.zeros(len(graph), bool)  # For each place, whether a goal is near enough to think about.
+        for goal in self._goals.tolist():
+            self._is_in_sight[max(0, goal - 2 * NEAR) : goal + 2 * NEAR] = True
         self._last: float | None = None
 
     def forget_place(self) -> None:
@@ -32,6 +35,9 @@ class Arrivals:
 
     def announce(self, match: Match, place: float | None) -> Match:
         if place is None:
+            return match
+        if not (self._is_in_sight[round(place)] or (self._last is not None and self._is_in_sight[round(self._last)])):
+            self._is_announced[:], self._last = False, place
             return match
         is_near, is_reached = np.zeros((2, len(self._is_announced)), bool)
         for route, start, end in self._ways(place):

@@ -21,7 +21,7 @@ START_ON_ROUTE, HINT_TRUST = 0.5, 0.98
 CROSS_GAP = 0.35
 WINDOW = 24
 LIVE, NEGLIGIBLE = 32, 5e-5
-PROMISING = 3.0  # The evidence that earns a new candidate its history.
+PROMISING, RIVALLING = 3.0, 0.01  # The evidence that earns a new candidate its history, and its share of the best.
 HISTORY, HISTORY_REACH = 3, 8  # The views that are aligned, and with how many keyframes behind.
 
 # For any keyframes, how much likelier a view is there than off the route.
@@ -70,7 +70,7 @@ class OnlineDtw:
         keyframes = np.union1d(targets, candidates)
         arriving, ratios = _gathered(targets, flows, keyframes), evidence(keyframes)
         newcomer = np.argmax(ratios * (arriving == 0))
-        if self.window and not arriving[newcomer] and ratios[newcomer] > PROMISING:
+        if self.window and not arriving[newcomer] and ratios[newcomer] > max(PROMISING, RIVALLING * ratios.max()):
             arriving[newcomer] = self._history(keyframes[[newcomer]], steps)
 
         masses = (arriving + entering) * ratios

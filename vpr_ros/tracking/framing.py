@@ -39,16 +39,20 @@ class Framing:
         ratios = [min(max(each, 1 / ODDEST), ODDEST) if abs(math.log(each)) > SAME_SHAPE else 1.0 for each in ratios]
         if ratios != self._ratios:
             self._start(ratios)
+        if not self._trials:
+            return self._describer.glance(frame)
         windows = np.power.outer(ratios, WAYS[self._votes.argmax() if way is None else way])
         fitted = [_window(image, *window) for image, window in zip(frame, windows.tolist(), strict=True)]
         return self._describer.glance(fitted, 1 / windows)
 
     def reconsider(self, frame: Sequence[Image], glance: Glance) -> Glance:
         """Try each way on a new view, while that is needed, and return the leader's glance."""
+        if not self._trials:
+            return glance
         self._views += 1
         second, first = np.sort(self._votes)[-2:]
         is_due = self._views <= EAGER_TRIALS or self._views % TRIAL_PERIOD == 0
-        if not self._trials or first - second > CLEAR_LEAD or not is_due:
+        if first - second > CLEAR_LEAD or not is_due:
             return glance
         glances = [self.glance(frame, way) for way in range(len(WAYS))]
         for way, (each, (conditions, search)) in enumerate(zip(glances, self._trials, strict=True)):

@@ -6,17 +6,17 @@ import math
 
 import numpy as np
 
-from vpr_ros.arrays import Floats
-from vpr_ros.descriptors import grids, hog
+from vpr_ros.arrays import Floats, Ints
+from vpr_ros.descriptors import hog
 from vpr_ros.descriptors.contract import KINDS
 from vpr_ros.tracking.similarity import View
 
 ACROSS = KINDS["hog"].reach[1]
 
 
-def correlations(view: View, keyframes: Floats) -> Floats:
-    """Of the first camera's view with the keyframes' cells, for each keyframe and sideways shift."""
-    return np.asarray(grids.correlations(view.shifts["hog"][:, : 2 * ACROSS + 1], keyframes)[0])
+def correlations(view: View, appearances: Ints) -> Floats:
+    """For each appearance and sideways shift."""
+    return view.correlations(appearances)[:, : 2 * ACROSS + 1]
 
 
 def offset(by_shift: Floats) -> float:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
 from vpr_ros.arrays import Floats, Ints
@@ -19,21 +22,25 @@ RECORDED_SHARE = 0.4
 class View:
     """One frame, whitened, and its scores against the keyframes that have been asked for."""
 
-    def __init__(self, route_map: RouteMap, centred: Grids, probes: Grids, previous: View | None) -> None:
+    def __init__(self, route_map: RouteMap, centred: Grids, previous: View | None) -> None:
+        """Until chance is measured for it, that of the previous view stands in."""
         whitened = {kind: route_map.model.spaces[kind].whitened(grid[None])[0] for kind, grid in centred.items()}
         self._map, self.centred, self.grids = route_map, centred, whitened
         self.shifts = {kind: grids.shifted(grid, KINDS[kind].reach) for kind, grid in whitened.items()}
         # The cosine with the previous view: how little of this one is news.
         self.familiarity = self.cosine(previous.grids["hog"]) if previous else 0.0
+        self._chance: dict[str, tuple[float, float]] = previous._chance if previous else {}
         self._scores: dict[int, float] = {}
         self._fitting: dict[int, int] = {}
+        self._correlations: dict[int, Floats] = {}
 
-        # Some views resemble every place a little, so chance is measured for the view as well as for the map.
-        self._chance = {}
-        for kind in (kind for kind in route_map.kinds if kind in whitened):
+    def measure_chance(self, probes: Grids) -> None:
+        """Some views resemble every place a little, so chance is measured for the view as well as for the map."""
+        self._chance, self._scores, self._fitting = {}, {}, {}
+        for kind in self._map.kinds:
             median, spread = median_and_spread(grids.similarities(self.shifts[kind], probes[kind]))
-            usual = route_map.model.chance[kind].spread
-            self._chance[kind] = median, float(np.sqrt(usual * np.clip(spread, usual / 2, usual * 2)))
+            usual = self._map.model.chance[kind].spread
+            self._chance[kind] = median, math.sqrt(usual * min(max(spread, usual / 2), usual * 2))
 
     def cosine(self, cells: Floats) -> float:
         return float(grids.similarities(self.shifts["hog"], cells[None])[0])
@@ -43,7 +50,8 @@ class View:
         wanted = keyframes.tolist()
         if missing := [keyframe for keyframe in wanted if keyframe not in self._scores]:
             added = self._map.appearances.added_to(missing)
-            scores = self.scores_of(self._map.grids(np.array(missing + [each for _, each in added]))).tolist()
+            appearances = missing + [each for _, each in added]
+            scores = self.scores_of(self._map.grids(np.array(appearances)), appearances).tolist()
             self._scores.update(recorded := dict(zip(missing, scores, strict=False)))
             for (keyframe, appearance), own in zip(added, scores[len(missing) :], strict=True):
                 score = own + RECORDED_SHARE * (recorded[keyframe] - own)
@@ -56,12 +64,20 @@ class View:
         self.scores(keyframes)
         return np.array([self._fitting.get(keyframe, keyframe) for keyframe in keyframes.tolist()])
 
-    def scores_of(self, stacks: Grids) -> Floats:
-        each = [
-            (grids.similarities(self.shifts[kind], stacks[kind]) - median) * (self._map.kinds[kind] / spread)
-            for kind, (median, spread) in self._chance.items()
-        ]
+    def scores_of(self, stacks: Grids, appearances: Sequence[int] = ()) -> Floats:
+        each: list[Floats] = []
+        for kind, (median, spread) in self._chance.items():
+            table = grids.correlations(self.shifts[kind], stacks[kind])
+            each.append((table.max(axis=2).sum(axis=0) - median) * (self._map.kinds[kind] / spread))
+            self._correlations.update(zip(appearances if kind == "hog" else (), table[0], strict=False))
         return sum(each[1:], each[0])
+
+    def correlations(self, appearances: Ints) -> Floats:
+        """Of the first camera's cells, for each appearance and shift. Scoring has usually found them already."""
+        if missing := [each for each in appearances.tolist() if each not in self._correlations]:
+            table = grids.correlations(self.shifts["hog"], self._map.grids(np.array(missing))["hog"])
+            self._correlations.update(zip(missing, table[0], strict=True))
+        return np.array([self._correlations[each] for each in appearances.tolist()])
 
 
 class Conditions:
@@ -77,10 +93,12 @@ class Conditions:
     def peek(self, described: Grids) -> View:
         """A view that leaves no trace."""
         centred = {kind: self._centred(kind, grid) for kind, grid in described.items()}
-        return View(self._map, centred, self.probes, self._previous)
+        return View(self._map, centred, self._previous)
 
-    def remove(self, described: Grids) -> View:
+    def remove(self, described: Grids, with_chance: bool = True) -> View:
         self._previous = self.peek(described)
+        if with_chance:
+            self._previous.measure_chance(self.probes)
         self._weight = min(self._weight + 1, LONGEST_MEMORY)
         for kind, grid in self._previous.centred.items():
             self._means[kind] += grid / self._weight
@@ -88,4 +106,6 @@ class Conditions:
 
     def _centred(self, kind: str, grid: Floats) -> Floats:
         """A cell that is not seen speaks neither for nor against any place."""
-        return np.where(np.isnan(grid), 0, grid - self._means[kind])
+        centred = grid - self._means[kind]
+        centred[np.isnan(centred)] = 0
+        return np.asarray(centred)

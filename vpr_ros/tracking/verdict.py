@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
 
-from vpr_ros.arrays import Floats, Ints
+from vpr_ros.arrays import Ints
 from vpr_ros.descriptors.contract import KINDS
 from vpr_ros.match import Match, Reason, State
 from vpr_ros.route.route_map import RouteMap
@@ -54,26 +56,29 @@ class Verdict:
         self._map, self._graph, self._start = route_map, route_map.graph, start
         self.usual_score = 0.0
         self.step: int | None = None  # The keyframes advanced since the last view, if both were sure.
-        self.cells: Floats = np.empty(0)  # Of the keyframe that the last view was verified against.
+        self.closest = np.empty(0, np.intp)  # The one appearance that fitted the last view best.
+        self._agreements: dict[str, float] = {}
         self._best: int | None = None
         self._named: int | None = None
         self._mass = self._lasting_agreement = self._progress = self._peak = 0.0
         self._views = self._stays = 0
         self._is_tracking = self._has_tracked = self._knows_its_twin = False
 
-    def judge(self, view: View, column: Column, steps: Steps) -> Match:
-        best = self._best_of(view, column)
-        mass = float(column.masses[self._graph.are_near(best, column.keyframes, SAME_PLACE)].sum())
+    def judge(self, view: View, column: Column, steps: Steps, is_routine: bool) -> Match:
+        """A routine view's local structure is taken to agree as well as the last one's."""
+        best, apart = self._best_of(view, column)
+        mass = float(column.masses[apart <= SAME_PLACE].sum())
         step = self._follow(best, mass, steps)
-        signs = self._signs(view, best, mass, step, column)
+        signs = self._signs(view, column.keyframes[apart <= 1], mass, step, is_routine and self.step is not None)
         weights, bias, keep = WITH_TOKENS if "dino" in view.grids else WITH_HOG
-        confidence = float(1 / (1 + np.exp(-np.dot(weights, signs) - bias)))
+        confidence = 1 / (1 + math.exp(-sum(map(mul, weights, signs)) - bias))
         confidence *= not self._has_overrun(view, best, step)
         self._views += 1
 
         # However good a match is, a second one as good halves it.
-        rival = float(column.masses[~self._graph.are_near(best, column.keyframes, 2 * SAME_PLACE)].max(initial=0))
-        has_twin = confidence > GUESS and not self._knows_its_twin and self._has_twin(view, best, column)
+        rival = float(column.masses[apart > 2 * SAME_PLACE].max(initial=0))
+        may_have_twin = confidence > GUESS and not self._knows_its_twin
+        has_twin = may_have_twin and self._has_twin(view, best, column.keyframes[apart > TWIN_FARTHER])
         share = min(0.5 if has_twin else 1, mass / (mass + rival))
         is_ambiguous = has_twin or (confidence > LOCK and share < keep)
         confidence *= share
@@ -93,12 +98,17 @@ class Verdict:
         steps = ((self._graph.steps_along(last, copy), copy) for copy in copies for last in came_from)
         return next((copy for step, copy in steps if step is not None and abs(step) <= LONGEST_STEP), min(copies))
 
-    def _best_of(self, view: View, column: Column) -> int:
-        """The likeliest keyframe or, where scores are too high for the DTW to tell apart, its closest neighbour."""
+    def _best_of(self, view: View, column: Column) -> tuple[int, Ints]:
+        """The likeliest keyframe, and how far the column's others are from it.
+
+        Where scores are too high for the DTW to tell apart, it is the closest of its neighbours.
+        """
         best = int(column.keyframes[column.masses.argmax()])
-        around = column.keyframes[self._graph.are_near(best, column.keyframes, 2)]
-        scores = view.scores(around)
-        return int(around[scores.argmax()]) if scores.max() > evidence.NEUTRAL + evidence.MOST_FOR else best
+        apart = self._graph.apart(best, column.keyframes)
+        scores = view.scores(around := column.keyframes[apart <= 2])
+        if (closest := int(around[scores.argmax()])) != best and scores.max() > evidence.NEUTRAL + evidence.MOST_FOR:
+            return closest, self._graph.apart(closest, column.keyframes)
+        return best, apart
 
     def _follow(self, best: int, mass: float, steps: Steps) -> int | None:
         """The step from the last best keyframe to this one, or None if it is another hypothesis."""
@@ -108,29 +118,29 @@ class Verdict:
             step, self._lasting_agreement, self._progress = None, 0.0, 0.0
         # Of two look-alike stretches, the right one is known by having come in tracking, or by being told.
         self._knows_its_twin &= step is not None and mass > 0.5
-        self._knows_its_twin |= not self._views and bool(self._graph.are_near(best, self._start, SAME_PLACE).any())
+        self._knows_its_twin |= not self._views and bool((self._graph.apart(best, self._start) <= SAME_PLACE).any())
         self.step = step if min(mass, self._mass) > 0.8 else None
         self._best, self._mass = best, mass
         return step
 
-    def _signs(self, view: View, best: int, mass: float, step: int | None, column: Column) -> Signs:
-        around = column.keyframes[self._graph.are_near(best, column.keyframes, 1)]
+    def _signs(self, view: View, around: Ints, mass: float, step: int | None, is_routine: bool) -> Signs:
         scores = view.scores(around)
-        self.usual_score += 0.1 * (min(float(scores.max()), 9) * (mass > 0.9) - self.usual_score)
-        closest, model = self._map.grids(view.fitting(around[[scores.argmax()]])), self._map.model
-        self.cells, novelty = closest["hog"][0], evidence.novelty(view)
-        verified = [kind for kind in closest if KINDS[kind].patch and mass > HOPELESS]
-        agreements = {kind: model.agreement(kind, view.grids[kind], closest[kind][0]) for kind in verified}
-        agreement = min(agreements.get("hog", 0.0), MOST_AGREEMENT)
+        score, self.closest = float(scores.max()), view.fitting(around[scores.argmax(), None])
+        self.usual_score += 0.1 * (min(score, 9) * (mass > 0.9) - self.usual_score)
+        if not is_routine:
+            closest, model = self._map.grids(self.closest) if mass > HOPELESS else {}, self._map.model
+            verified = [kind for kind in closest if KINDS[kind].patch]
+            self._agreements = {kind: model.agreement(kind, view.grids[kind], closest[kind][0]) for kind in verified}
+        agreement, novelty = min(self._agreements.get("hog", 0.0), MOST_AGREEMENT), evidence.novelty(view)
         self._lasting_agreement += 0.6 * novelty * (agreement - self._lasting_agreement)
         self._progress += novelty if step else 0
         return Signs(
-            odds=np.log((mass + 1e-4) / (1 - mass + 1e-4)),
+            odds=math.log((mass + 1e-4) / (1 - mass + 1e-4)),
             agreement=agreement,
             lasting_agreement=self._lasting_agreement,
-            token_agreement=agreements.get("dino", 0.0),
-            progress=np.log1p(min(self._progress, MOST_PROGRESS)),
-            shortfall=min(0.0, float(scores.max()) - 0.6 * self.usual_score),
+            token_agreement=self._agreements.get("dino", 0.0),
+            progress=math.log1p(min(self._progress, MOST_PROGRESS)),
+            shortfall=min(0.0, score - 0.6 * self.usual_score),
         )
 
     def _has_overrun(self, view: View, best: int, step: int | None) -> bool:
@@ -139,9 +149,8 @@ class Verdict:
         self._stays, self._peak = (self._stays + 1, max(self._peak, score)) if step == 0 else (0, score)
         return self._stays >= LONGEST_STAY and score < FADED * self._peak and self._graph.is_edge(best, 1)
 
-    def _has_twin(self, view: View, best: int, column: Column) -> bool:
+    def _has_twin(self, view: View, best: int, others: Ints) -> bool:
         """Whether another place resembles the best one about as much as the view does. Only noise would choose."""
-        others = column.keyframes[~self._graph.are_near(best, column.keyframes, TWIN_FARTHER)]
         scores, enough = view.scores(others), TWIN_SHARE * float(view.scores(np.array([best]))[0])
         if not len(others) or scores.max() < enough:
             return False
