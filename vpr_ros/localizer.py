@@ -25,7 +25,7 @@ from vpr_ros.tracking.odometer import Odometer
 from vpr_ros.tracking.position import Position
 from vpr_ros.tracking.second_opinion import SecondOpinion
 from vpr_ros.tracking.similarity import View
-from vpr_ros.tracking.tracker import Tracker
+from vpr_ros.tracking.tracker import Observation, Tracker
 from vpr_ros.tracking.verdict import GUESS
 
 LONGEST_DOUBT = 2.0  # Seconds for which a passer-by may hide all that shows where a standing robot is.
@@ -100,7 +100,9 @@ class Localizer:
 
     def _locate(self, glance: Glance, grids: Grids) -> None:
         now = self._clock.now
-        view = self.tracker.step(grids, now - self._last_view, now - self._last_seen, self._odometer.driven)
+        view = self.tracker.step(
+            Observation(grids, now - self._last_view, now - self._last_seen, self._odometer.driven)
+        )
         match, image = self.tracker.match, glance.images[0]
         if self._second_opinion and match.is_tracking and not self._second_opinion.bears_out(image, match.index or 0):
             match = replace(match, state=State.LOST, reason=Reason.UNVERIFIED, confidence=GUESS)

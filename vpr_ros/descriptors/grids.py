@@ -60,7 +60,7 @@ def _windows(grid: Floats, rows: int, columns: int) -> Floats:
 def correlations(shifts: Floats, grids: Floats) -> Floats:
     """One view's shifts against a stack of grids, as cameras x grids x shifts."""
     by_camera = grids.reshape(len(grids), len(shifts), shifts.shape[2]).transpose(1, 2, 0)
-    return np.matmul(shifts, by_camera).transpose(0, 2, 1)
+    return np.transpose(shifts @ by_camera, (0, 2, 1))
 
 
 def similarities(shifts: Floats, grids: Floats) -> Floats:

@@ -31,6 +31,6 @@ class Matrix:
             return
         column = np.full(len(self._runs), np.nan)
         if grids:
-            likeness = search.likeness(self._map, self._conditions.remove(grids()), self._map.sketches)
+            likeness = search.likeness(search.queries_of(self._conditions.remove(grids())), self._map.sketches)
             column = np.maximum.reduceat((likeness - likeness.mean())[self._map.graph.order], self._runs)
         self.columns.append(column)

@@ -67,8 +67,8 @@ class Lessons:
                 yield self._lesson(int(self._graph.order[place]), located)
 
     def _lesson(self, keyframe: int, located: Located) -> Lesson:
-        view, spaces = located.view, self._map.model.spaces
-        self._scores.append(max(0.0, float(view.scores_of(self._map.grids(np.array([keyframe])))[0])))
+        view, spaces = located.view, located.view.map.model.spaces
+        self._scores.append(max(0.0, float(view.scores_of(view.map.grids(np.array([keyframe])))[0])))
         # As if in the recording's light, so that it is whitened as the recorded appearances are.
         grids = self._map.header.packed({kind: grid + spaces[kind].mean for kind, grid in view.centred.items()})
         fit = self._scores[-1] / max(1.0, median(self._scores))

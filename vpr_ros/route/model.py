@@ -14,7 +14,7 @@ from vpr_ros.descriptors.contract import KINDS, Grids, Kind
 DIRECTIONS = 128
 DAMPED = 32
 FAR = 10  # Keyframes further apart than this show different places.
-PROBES, AGREEMENT_PAIRS = 48, 200
+PROBES, PAIRS_A_PROBE = 48, 4
 PRIOR_PAIRS = 100  # The weight of the usual values, as a number of pairs of keyframes.
 
 
@@ -43,7 +43,10 @@ class Space:
         if kind.decorrelation:
             cells = (sample - mean).reshape(-1, sample.shape[-1])
             energies, axes = np.linalg.eigh(cells.T @ cells)
-            mixing = (axes * (energies / (energies.mean() + 1e-9) + 0.01) ** -kind.decorrelation).astype(np.float32)
+            # Turned back, so that the channels of a map's several models mean the same.
+            mixing = ((axes * (energies / (energies.mean() + 1e-9) + 0.01) ** -kind.decorrelation) @ axes.T).astype(
+                np.float32
+            )
 
         flat = _mixed(sample - mean, mixing).reshape(len(sample), -1)
         energies, weights = np.linalg.eigh(flat @ flat.T)
@@ -81,11 +84,11 @@ class Model:
         return grids.agreement(first, second, KINDS[kind].patch) - self.chance[kind].agreement
 
     @classmethod
-    def fit(cls, keyframes: Ints, stacks: Grids) -> Model:
+    def fit(cls, keyframes: Ints, stacks: Grids, probes: int = PROBES) -> Model:
         """Fit to a sample of the map's keyframes."""
         spaces = {kind: Space.fit(stack, KINDS[kind]) for kind, stack in stacks.items()}
         whitened = cls(spaces, {}).whitened(stacks)
-        return cls(spaces, {kind: _chance(keyframes, stack, KINDS[kind]) for kind, stack in whitened.items()})
+        return cls(spaces, {kind: _chance(keyframes, stack, KINDS[kind], probes) for kind, stack in whitened.items()})
 
     def arrays(self) -> dict[str, Floats]:
         spaces = {f"{kind}.{name}": part for kind, space in self.spaces.items() for name, part in vars(space).items()}
@@ -110,14 +113,14 @@ def median_and_spread(values: Floats) -> tuple[float, float]:
     return median, (upper - lower) / 1.349
 
 
-def _chance(keyframes: Ints, stack: Floats, kind: Kind) -> Chance:
+def _chance(keyframes: Ints, stack: Floats, kind: Kind, count: int) -> Chance:
     """Measured on distant pairs of keyframes, and drawn towards the usual values where a map has few."""
-    usual, probes = Chance(0.0, kind.usual_spread, kind.usual_agreement), evenly(len(keyframes), PROBES)
+    usual, probes = Chance(0.0, kind.usual_spread, kind.usual_agreement), evenly(len(keyframes), count)
     far = np.abs(keyframes[probes, None] - keyframes) > FAR
     if not far.any():
         return usual
     table = np.array([grids.similarities(grids.shifted(stack[probe], kind.reach), stack) for probe in probes])
-    pairs = np.random.default_rng(0).permutation(np.argwhere(far))[: AGREEMENT_PAIRS if kind.patch else 0]
+    pairs = np.random.default_rng(0).permutation(np.argwhere(far))[: PAIRS_A_PROBE * count if kind.patch else 0]
     agreements = [grids.agreement(stack[probes[probe]], stack[other], kind.patch) for probe, other in pairs]
     measured = Chance(*median_and_spread(table[far]), float(np.mean(agreements or 0)))
     return Chance(*np.average([measured, usual], axis=0, weights=[far.sum(), PRIOR_PAIRS]).tolist())

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from copy import copy
 from os import PathLike
 
 import numpy as np
 
-from vpr_ros.arrays import Floats, Image, Ints
+from vpr_ros.arrays import Bools, Floats, Image, Ints
 from vpr_ros.descriptors.contract import KINDS, PRESETS, Grids
 from vpr_ros.descriptors.grids import shifted, similarities
 from vpr_ros.errors import MapError
@@ -17,7 +18,9 @@ from vpr_ros.route.course import Course
 from vpr_ros.route.derived import Derived
 from vpr_ros.route.file import MapFile, damage_reported
 from vpr_ros.route.graph import Graph
+from vpr_ros.route.model import Model, evenly
 
+DISTRICT, DISTRICT_SAMPLE, DISTRICT_PROBES = 2048, 160, 12  # Keyframes.
 GAP_BELOW, CONTINUOUS_ABOVE = 2.5, 4.0  # In spreads above chance.
 
 
@@ -40,6 +43,7 @@ class RouteMap:
         self.is_continuous = bool(np.median(steps) > CONTINUOUS_ABOVE)
         self.graph = Graph(columns["route"], (steps < GAP_BELOW) & self.is_continuous)
         self.course = Course(self.graph, self.routes, derived.poses())
+        self.focus = range(len(self))  # The places that the model is for.
         links = file.links()
         self.graph.link(links[self.course.may_coincide(*self.graph.places[links].T)])
 
@@ -60,6 +64,31 @@ class RouteMap:
             raise MapError(f"{self.path} has been recorded anew or continued since it was opened")
         with damage_reported(file.path):
             self.file, self.appearances = file, Appearances(file, self.model, len(self), Derived(file).learned())
+
+    def district(self, keyframe: int) -> RouteMap:
+        """The same map, but with what places have in common, and with chance, as they are around this keyframe."""
+        span, place = self.graph.span(self.graph.routes[keyframe]), int(self.graph.places[keyframe])
+        start = max(span.start, min(place - DISTRICT // 2, span.stop - DISTRICT))
+        local = copy(self)
+        local.focus = range(start, min(start + DISTRICT, span.stop))
+        sample = local.sample(DISTRICT_SAMPLE)
+        local.model = Model.fit(sample, self.file.grids(sample.tolist()), DISTRICT_PROBES)
+        local.appearances = Appearances(self.file, local.model, len(self), self.appearances.learned)
+        return local
+
+    def unfocused(self) -> RouteMap:
+        """The same map, with no place that its model is good enough for."""
+        whole = copy(self)
+        whole.focus = range(0)
+        return whole
+
+    def sample(self, most: int) -> Ints:
+        """Keyframes from all over the focus, or the map."""
+        return self.graph.order.take(self.focus.start + evenly(len(self.focus) or len(self), most))
+
+    def is_in_focus(self, keyframes: Ints) -> Bools:
+        places = self.graph.places[keyframes]
+        return np.asarray((places >= self.focus.start) & (places < self.focus.stop))
 
     def close(self) -> None:
         self.file.db.close()

@@ -26,6 +26,8 @@ HISTORY, HISTORY_REACH = 3, 8  # The views that are aligned, and with how many k
 
 # For any keyframes, how much likelier a view is there than off the route.
 Evidence = Callable[[Ints], Floats]
+# For any keyframes, how much likelier than on average a path is to begin there.
+Prior = Callable[[Ints], Floats | float]
 
 
 class Steps(NamedTuple):
@@ -52,9 +54,9 @@ class Slice(NamedTuple):
 
 
 class OnlineDtw:
-    def __init__(self, graph: Graph, start: Ints) -> None:
+    def __init__(self, graph: Graph, start: Ints, prior: Prior = lambda _keyframes: 1.0) -> None:
         """`start` holds the keyframes among which the robot is said to be, if any."""
-        self._graph = graph
+        self._graph, self._prior = graph, prior
         share = HINT_TRUST if len(start) else 0.0
         self._start = Column(start, np.full(len(start), share / max(1, len(start))), 1 - share)
         self.window: deque[Slice] = deque(maxlen=WINDOW)
@@ -73,7 +75,7 @@ class OnlineDtw:
         if self.window and not arriving[newcomer] and ratios[newcomer] > max(PROMISING, RIVALLING * ratios.max()):
             arriving[newcomer] = self._history(keyframes[[newcomer]], steps)
 
-        masses = (arriving + entering) * ratios
+        masses = (arriving + entering * self._prior(keyframes)) * ratios
         total = masses.sum() + off_route
         column = Column(keyframes, masses / total, off_route / total)
         self.window.append(Slice(column, steps, evidence, entering, total))
@@ -99,7 +101,7 @@ class OnlineDtw:
         masses = np.zeros(len(band))
         for past in list(self.window)[-HISTORY:]:
             arriving = _gathered(*self._advance(band, masses, past.steps), band)
-            masses = (arriving + past.entering) * past.evidence(band) / past.total
+            masses = (arriving + past.entering * self._prior(band)) * past.evidence(band) / past.total
         return float(_gathered(*self._advance(band, masses, steps), newcomer)[0])
 
     def _advance(self, keyframes: Ints, masses: Floats, steps: Steps) -> tuple[Ints, Floats]:

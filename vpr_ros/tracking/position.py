@@ -51,12 +51,12 @@ class Position:
         """The place among these keyframes, and the heading. The recording decides while it can, so nothing drifts."""
         table = heading.correlations(view, around)
         # HOG's peak is much sharper than a network's, where it has one.
-        is_clear = self._map.model.above_chance("hog", table.max()) > CLEAR_PEAK
+        is_clear = view.map.model.above_chance("hog", table.max()) > CLEAR_PEAK
         between = heading.peak(table.max(axis=1) if is_clear else view.scores(around))
         nearest = around[[round(between)]]
         if not is_clear and (fitting := view.fitting(nearest)) != nearest:
             (by_shift,) = heading.correlations(view, fitting)
-            return between, heading.offset(by_shift) + self._map.appearances.turn(int(fitting[0]))
+            return between, heading.offset(by_shift) + view.map.appearances.turn(int(fitting[0]))
         return between, heading.offset(np.maximum(1 - np.abs(np.arange(len(around)) - between), 0) @ table)
 
     def follow(self, match: Match, width: float, focal_length: float | None) -> Match:

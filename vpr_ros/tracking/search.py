@@ -2,42 +2,67 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 import numpy as np
 
-from vpr_ros.arrays import Floats, Ints
+from vpr_ros.arrays import Bools, Floats, Ints
 from vpr_ros.descriptors.contract import KINDS, Grids
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking.similarity import View
 
 CANDIDATES = 16
-SCANNED = 8192  # Sketches compared with one view. A larger map is covered over several views.
+# Sketches from all over a large map that one view is compared with, without a lock and with one.
+SCANNED, GLANCED_AT = 24_576, 4096
+CHUNK = 512
 
 
 class Search:
     def __init__(self, route_map: RouteMap) -> None:
         self._map, self._rng = route_map, np.random.default_rng(0)
 
-    def candidates(self, view: View) -> Ints:
-        learned = self._map.appearances.learned
-        stride = -(-(len(self._map) + len(learned)) // SCANNED)
+    def candidates(self, view: View, is_urgent: bool = True) -> Ints:
+        """The best of the district, and of an even sample of the rest. Neighbours look alike, so that soon hits."""
+        queries, focus, learned = queries_of(view), view.map.focus, view.map.appearances.learned
+        stride = -(-(len(self._map) + len(learned)) // (SCANNED if is_urgent else GLANCED_AT))
         some = slice(int(self._rng.integers(stride)), None, stride)
-        keyframes = np.append(np.arange(some.start, len(self._map), stride), learned["keyframe"][some])
-        sketches = {
-            kind: np.concatenate([each[some], learned[kind][some]]) for kind, each in self._map.sketches.items()
-        }
-        found = likeness(self._map, view, sketches)
-        count = min(CANDIDATES, len(found))
-        return keyframes.take(np.argpartition(found, -count)[-count:])
+        if len(focus) in (0, len(self._map)):
+            return _best(queries, view.map, some, some, CANDIDATES)
+        own = self._map.graph.order[focus.start : focus.stop], view.map.is_in_focus(learned["keyframe"])
+        return np.append(_best(queries, view.map, *own, CANDIDATES), _best(queries, view.map, some, some, CANDIDATES // 2))
 
 
-def likeness(route_map: RouteMap, view: View, stacks: Grids) -> Floats:
-    """Of a view with some sketches, in standard deviations."""
-    each = []
-    for kind, sketches in stacks.items():
+def queries_of(view: View) -> Grids:
+    """For each kind, the view's sketches under some of the level shifts, one in each column."""
+    queries = {}
+    for kind in view.map.kinds:
         across = KINDS[kind].reach[1]
-        # Of the level shifts, the small ones and every other large one: a sketch is blurred enough.
+        # The small ones and every other large one: a sketch is blurred enough.
         tried = [across + shift for shift in range(-across, across + 1) if abs(shift) < 2 or shift % 2 == 0]
-        queries = route_map.codebook.spaces[kind].sketches(view.shifts[kind][:, tried].transpose(1, 0, 2))
-        best = (queries @ sketches.astype(np.float32).T).max(axis=0)
+        queries[kind] = view.map.codebook.spaces[kind].sketches(view.shifts[kind][:, tried].transpose(1, 0, 2)).T
+    return queries
+
+
+def likeness(queries: Grids, sketches: Grids) -> Floats:
+    """In standard deviations."""
+    each = []
+    for kind, stack in sketches.items():
+        products = np.empty((len(stack), queries[kind].shape[1]), np.float32)
+        for start in range(0, len(stack), CHUNK):  # So that the floats stay in the cache.
+            np.matmul(
+                stack[start : start + CHUNK].astype(np.float32), queries[kind], out=products[start : start + CHUNK]
+            )
+        best = reduce(np.maximum, products.T)
         each.append(best / (best.std() + 1e-9))
     return np.asarray(sum(each))
+
+
+def _best(queries: Grids, route_map: RouteMap, recorded: slice | Ints, learned: slice | Bools, count: int) -> Ints:
+    """Among these recorded and learned appearances."""
+    keyframes = np.arange(*recorded.indices(len(route_map))) if isinstance(recorded, slice) else recorded
+    sketches = {kind: stack[recorded] for kind, stack in route_map.sketches.items()}
+    if len(added := route_map.appearances.learned[learned]):
+        keyframes = np.append(keyframes, added["keyframe"])
+        sketches = {kind: np.concatenate([stack, added[kind]]) for kind, stack in sketches.items()}
+    found, count = likeness(queries, sketches), min(count, len(keyframes))
+    return keyframes.take(np.argpartition(found, -count)[-count:])

@@ -10,7 +10,7 @@ import numpy as np
 from vpr_ros.arrays import Floats, Ints
 from vpr_ros.descriptors import grids
 from vpr_ros.descriptors.contract import KINDS, Grids
-from vpr_ros.route.model import evenly, median_and_spread
+from vpr_ros.route.model import median_and_spread
 from vpr_ros.route.route_map import RouteMap
 
 PROBES = 64
@@ -25,7 +25,7 @@ class View:
     def __init__(self, route_map: RouteMap, centred: Grids, previous: View | None) -> None:
         """Until chance is measured for it, that of the previous view stands in."""
         whitened = {kind: route_map.model.spaces[kind].whitened(grid[None])[0] for kind, grid in centred.items()}
-        self._map, self.centred, self.grids = route_map, centred, whitened
+        self.map, self.centred, self.grids = route_map, centred, whitened
         self.shifts = {kind: grids.shifted(grid, KINDS[kind].reach) for kind, grid in whitened.items()}
         # The cosine with the previous view: how little of this one is news.
         self.familiarity = self.cosine(previous.grids["hog"]) if previous else 0.0
@@ -37,9 +37,9 @@ class View:
     def measure_chance(self, probes: Grids) -> None:
         """Some views resemble every place a little, so chance is measured for the view as well as for the map."""
         self._chance, self._scores, self._fitting = {}, {}, {}
-        for kind in self._map.kinds:
+        for kind in self.map.kinds:
             median, spread = median_and_spread(grids.similarities(self.shifts[kind], probes[kind]))
-            usual = self._map.model.chance[kind].spread
+            usual = self.map.model.chance[kind].spread
             self._chance[kind] = median, math.sqrt(usual * min(max(spread, usual / 2), usual * 2))
 
     def cosine(self, cells: Floats) -> float:
@@ -49,9 +49,9 @@ class View:
         """Each keyframe's best, of all its appearances."""
         wanted = keyframes.tolist()
         if missing := [keyframe for keyframe in wanted if keyframe not in self._scores]:
-            added = self._map.appearances.added_to(missing)
+            added = self.map.appearances.added_to(missing)
             appearances = missing + [each for _, each in added]
-            scores = self.scores_of(self._map.grids(np.array(appearances)), appearances).tolist()
+            scores = self.scores_of(self.map.grids(np.array(appearances)), appearances).tolist()
             self._scores.update(recorded := dict(zip(missing, scores, strict=False)))
             for (keyframe, appearance), own in zip(added, scores[len(missing) :], strict=True):
                 score = own + RECORDED_SHARE * (recorded[keyframe] - own)
@@ -68,14 +68,14 @@ class View:
         each: list[Floats] = []
         for kind, (median, spread) in self._chance.items():
             table = grids.correlations(self.shifts[kind], stacks[kind])
-            each.append((table.max(axis=2).sum(axis=0) - median) * (self._map.kinds[kind] / spread))
+            each.append((table.max(axis=2).sum(axis=0) - median) * (self.map.kinds[kind] / spread))
             self._correlations.update(zip(appearances if kind == "hog" else (), table[0], strict=False))
         return sum(each[1:], each[0])
 
     def correlations(self, appearances: Ints) -> Floats:
         """Of the first camera's cells, for each appearance and shift. Scoring has usually found them already."""
         if missing := [each for each in appearances.tolist() if each not in self._correlations]:
-            table = grids.correlations(self.shifts["hog"], self._map.grids(np.array(missing))["hog"])
+            table = grids.correlations(self.shifts["hog"], self.map.grids(np.array(missing))["hog"])
             self._correlations.update(zip(missing, table[0], strict=True))
         return np.array([self._correlations[each] for each in appearances.tolist()])
 
@@ -84,11 +84,14 @@ class Conditions:
     """Takes light and season out of each view, by subtracting the running mean of the drive."""
 
     def __init__(self, route_map: RouteMap) -> None:
-        self._map = route_map
-        self.probes = route_map.grids(evenly(len(route_map), PROBES))
+        self.move_to(route_map)
         self._means = {kind: space.mean.copy() for kind, space in route_map.model.spaces.items()}
         self._weight = MAP_MEAN_WEIGHT
         self._previous: View | None = None
+
+    def move_to(self, route_map: RouteMap) -> None:
+        """To another district of the same map."""
+        self._map, self.probes = route_map, route_map.grids(route_map.sample(PROBES))
 
     def peek(self, described: Grids) -> View:
         """A view that leaves no trace."""

@@ -82,6 +82,8 @@ class Verdict:
         share = min(0.5 if has_twin else 1, mass / (mass + rival))
         is_ambiguous = has_twin or (confidence > LOCK and share < keep)
         confidence *= share
+        if int(self._graph.places[best]) not in view.map.focus:  # Its district has not been heard.
+            confidence = min(confidence, GUESS)
         self._is_tracking = confidence > (keep if self._is_tracking and step is not None else LOCK)
         self._has_tracked |= self._is_tracking
         self._knows_its_twin |= self._is_tracking
@@ -128,7 +130,7 @@ class Verdict:
         score, self.closest = float(scores.max()), view.fitting(around[scores.argmax(), None])
         self.usual_score += 0.1 * (min(score, 9) * (mass > 0.9) - self.usual_score)
         if not is_routine:
-            closest, model = self._map.grids(self.closest) if mass > HOPELESS else {}, self._map.model
+            closest, model = view.map.grids(self.closest) if mass > HOPELESS else {}, view.map.model
             verified = [kind for kind in closest if KINDS[kind].patch]
             self._agreements = {kind: model.agreement(kind, view.grids[kind], closest[kind][0]) for kind in verified}
         agreement, novelty = min(self._agreements.get("hog", 0.0), MOST_AGREEMENT), evidence.novelty(view)
@@ -154,7 +156,7 @@ class Verdict:
         scores, enough = view.scores(others), TWIN_SHARE * float(view.scores(np.array([best]))[0])
         if not len(others) or scores.max() < enough:
             return False
-        return bool(self._map.likeness(best, others[[scores.argmax()]])[0] > max(TWINS_FROM, enough))
+        return bool(view.map.likeness(best, others[[scores.argmax()]])[0] > max(TWINS_FROM, enough))
 
     def _state(self, confidence: float, is_ambiguous: bool) -> tuple[State, Reason]:
         if self._is_tracking:

@@ -1,0 +1,51 @@
+"""In a large map, keep to the district where the robot seems to be.
+
+Beside a whole city, all the views of one corridor look alike and far above chance. So a place is judged among its
+own neighbours before there can be a lock, and a robot that is lost is sought there first.
+"""
+
+from __future__ import annotations
+
+from vpr_ros.arrays import Floats, Ints
+from vpr_ros.match import Match
+from vpr_ros.route.route_map import RouteMap
+from vpr_ros.tracking.dtw import Column
+
+LARGE = 4096  # Keyframes.
+HOME_SHARE = 0.9  # The chance that a robot turns up again in the district where it was.
+BORDER = 128  # Keyframes from a district's end at which the next one takes over.
+ELSEWHERE, LEAST_STAY = 0.5, 8  # The mass that it takes to leave a district, and the views before that.
+
+
+class Districts:
+    def __init__(self, route_map: RouteMap, start: Ints) -> None:
+        self._map, self._is_large, self._stay = route_map, len(route_map) > LARGE, LEAST_STAY
+        self.current = route_map
+        if self._is_large:
+            self.current = route_map.district(int(start[0])) if len(start) else route_map.unfocused()
+
+    def prior(self, keyframes: Ints) -> Floats | float:
+        if not (self._is_large and self.current.focus):
+            return 1.0
+        return (
+            1 - HOME_SHARE + HOME_SHARE * len(self._map) / len(self.current.focus) * self.current.is_in_focus(keyframes)
+        )
+
+    def moves_on(self, match: Match, column: Column) -> bool:
+        """Take the verdict on a view, and say whether another district is the current one now."""
+        self._stay += 1
+        if not self._is_large or self._stay < LEAST_STAY:
+            return False
+        if match.is_tracking and match.index is not None:
+            keyframe, is_due = match.index, self._is_at_border(match.index) or self.current.file is not self._map.file
+        else:
+            masses = column.masses * ~self.current.is_in_focus(column.keyframes)
+            keyframe, is_due = int(column.keyframes[masses.argmax()]), masses.sum() > ELSEWHERE
+        if is_due:
+            self.current, self._stay = self._map.district(keyframe), 0
+        return is_due
+
+    def _is_at_border(self, keyframe: int) -> bool:
+        graph, focus = self._map.graph, self.current.focus
+        route, place = graph.span(graph.routes[keyframe]), int(graph.places[keyframe])
+        return max(route.start, place - BORDER) not in focus or min(route.stop - 1, place + BORDER) not in focus
