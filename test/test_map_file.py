@@ -148,7 +148,7 @@ def test_what_is_derived_is_rebuilt_in_memory(map_path, route_map, town, tmp_pat
 
 
 def test_a_map_that_outgrows_its_codebook_and_one_search_still_localizes(town, tmp_path, monkeypatch):
-    monkeypatch.setattr(derived, "FROZEN_AT", 50)
+    monkeypatch.setattr(derived, "LARGE", 50)
     monkeypatch.setattr("vpr_ros.tracking.search.SCANNED", 64)
     path = town.record(tmp_path / "a.vprmap", restamped(town.elsewhere), route="other")
     town.record(path, town.lesson, append=True, route="main")

@@ -10,9 +10,16 @@ import numpy as np
 
 from vpr_ros.arrays import Image
 from vpr_ros.errors import BadFrameError
+from vpr_ros.process import MOST_PIXELS
 
-MOST_PIXELS, ODDEST_SHAPE = 100_000_000, 50
+ODDEST_SHAPE = 50
 PICTURE_SIDE = 256
+_REDUCED = {
+    1: 0,
+    2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
+    4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
+    8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
+}
 
 
 def checked(image: object) -> Image:
@@ -50,11 +57,15 @@ def to_8_bits(image: Image) -> Image:
     return (image >> (bits + bits % 2 - 8)).astype(np.uint8)
 
 
-def decode(data: bytes | Image) -> Image:
-    """The pixels of a JPEG, PNG or other image file, at their own depth."""
+def decode(data: bytes | Image, reduction: int = 1) -> Image:
+    """The pixels of a JPEG, PNG or other image file, at their own depth. A JPEG is quicker at 1/2, 1/4 or 1/8 size."""
     try:
-        image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
-    except cv2.error:
+        image = cv2.imdecode(
+            np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH | _REDUCED[reduction]
+        )
+    except cv2.error as error:
+        if "MAX_IMAGE_PIXELS" in str(error):
+            raise BadFrameError(f"the image is beyond the limit of {MOST_PIXELS:,} pixels") from error
         image = None
     if image is None:
         raise BadFrameError("the image data is empty, damaged or in an unknown format")

@@ -2,6 +2,8 @@
 
 import os
 
+MOST_PIXELS = 100_000_000
+
 
 def prepare() -> None:
     # Our matrices are so small that more threads only spin, on cores that the robot needs.
@@ -9,6 +11,8 @@ def prepare() -> None:
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     # SciPy before 1.12 has PROPACK only on request, under one of these names.
     os.environ.update(USE_PROPACK="1", SCIPY_USE_PROPACK="1")
+    # A small file can hold a huge image. So OpenCV refuses it by its header, before it takes the memory.
+    os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MOST_PIXELS))
     # Bad frames are reported by us, with their names.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")

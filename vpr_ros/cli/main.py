@@ -9,10 +9,10 @@ from importlib.metadata import version
 from typing import NoReturn
 
 from vpr_ros import process
-from vpr_ros.cli import check, console, demo, evaluate, info, learn, localize, loops, map, play, waypoint
+from vpr_ros.cli import bench, check, console, demo, evaluate, info, learn, localize, loops, map, play, waypoint
 from vpr_ros.errors import VprError
 
-VERBS = (demo, map, localize, evaluate, learn, loops, check, info, waypoint, play)
+VERBS = (demo, map, localize, evaluate, learn, loops, check, info, waypoint, play, bench)
 EXAMPLES = """examples:
   vpr demo
   vpr map monday/ -o route.vprmap

@@ -25,13 +25,14 @@ class Kind(NamedTuple):
     patch: int = 0  # Cells across one patch of local structure; 0 if the kind has none.
     usual_agreement: float = 0.0  # Of the patches of different places.
     decorrelation: float = 0.0  # From 0, channels as they are, to 0.5, fully whitened.
+    detail: tuple[int, int] = (320, 240)  # The width and height beyond which an image tells it nothing more.
 
 
 KINDS = {
     "hog": Kind((1, 7), 0.045, patch=3, usual_agreement=0.2),
     "dino": Kind((1, 4), 0.014, patch=2, usual_agreement=0.35, decorrelation=0.3),
-    "onnx": Kind((0, 0), 0.1),
-    "plain_hog": Kind((1, 5), 0.04),
+    "onnx": Kind((0, 0), 0.1, detail=(960, 720)),
+    "plain_hog": Kind((1, 5), 0.04, detail=(640, 480)),
     "ldb": Kind((0, 0), 0.1),
     "invariant_ldb": Kind((0, 0), 0.1),
     "sift": Kind((0, 0), 0.1),

@@ -22,9 +22,9 @@ CHANNELS = 128
 
 
 class Dino:
-    def __init__(self, weights: str, expected: str, settings: DescriberSettings) -> None:
+    def __init__(self, weights: str, expected: str, settings: DescriberSettings, precision: str = "") -> None:
         # Integer arithmetic is quicker on a CPU, and slower everywhere else.
-        precision = "int8" if settings.provider.lower().startswith("cpu") else "float32"
+        precision = precision or ("int8" if settings.provider.lower().startswith("cpu") else "float32")
         self.fingerprint = expected
         # Once converted, a map's weights are not needed again, unless the user names some.
         if settings.weights or not _converted(expected, precision).is_file():

@@ -9,6 +9,7 @@ from typing import Any
 
 from sensor_msgs.msg import CompressedImage, Image
 
+from vpr_ros.arrays import Image as Pixels
 from vpr_ros.errors import VprError
 from vpr_ros.ros.wiring import Follower, Wiring
 from vpr_ros.settings import NodeSettings
@@ -32,11 +33,16 @@ class Cameras:
         self._framed = time.monotonic()
         self._heard = dict.fromkeys(self.topics, -PATIENCE)
         self._clock = Clock()
+        self._decoders: list[Callable[[Any], Pixels]] = [messages.decode for _ in self.topics]
         self._filters = self._synchronized() if len(self.topics) > 1 else {}
         for topic in self.topics:
             choices = [(topic, Image), (topic, CompressedImage), (f"{topic}/compressed", CompressedImage)]
             Follower(wiring, choices, partial(self._hear, topic), depth)
         wiring.every(1.0, self._explain_silence)
+
+    def reduce_to(self, least: tuple[int, int]) -> None:
+        """From now on a JPEG may be decoded as small as this width and height."""
+        self._decoders = [messages.Reducer(least).decode for _ in self.topics]
 
     def _hear(self, topic: str, message: Any) -> None:
         self._heard[topic] = time.monotonic()
@@ -61,7 +67,8 @@ class Cameras:
         stamp = messages.stamp_of(images[0])
         is_unstamped, self._was_unstamped = not stamp and self._was_unstamped, not stamp
         stamp = self._node.get_clock().now().nanoseconds / 1e9 if is_unstamped else stamp
-        frame = Frame.read(self.frames, stamp, lambda: map(messages.decode, images), ", ".join(self.topics))
+        decoded = (decode(each) for decode, each in zip(self._decoders, images, strict=True))
+        frame = Frame.read(self.frames, stamp, lambda: decoded, ", ".join(self.topics))
         self.frames, self._framed = self.frames + 1, time.monotonic()
         if frame.problem:
             self.bad_frames += 1

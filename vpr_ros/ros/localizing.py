@@ -13,6 +13,7 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
+from vpr_ros.descriptors.contract import KINDS
 from vpr_ros.errors import BadFrameError, MapError, VprError
 from vpr_ros.learning.apprentice import Apprentice
 from vpr_ros.localizer import Localizer
@@ -59,6 +60,7 @@ class Localizing:
     def use(self, localizer: Localizer) -> None:
         self._stop_learning()
         self._localizer = localizer
+        self._cameras.reduce_to(max(KINDS[kind].detail for kind in localizer.map.kinds))
         if self.settings.learn:
             self._apprentice = Apprentice(localizer, self._node.get_fully_qualified_name())
         self._display.show_map(localizer, self.settings.global_frame_id)

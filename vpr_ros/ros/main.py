@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -14,6 +15,7 @@ from vpr_ros import process
 from vpr_ros.errors import VprError
 
 FREE_DOMAINS = range(215, 233)  # Valid on Linux, and far from those that people pick.
+DRAINING = 0.5  # Seconds in which a recorder that is told to stop takes the frames that still wait.
 
 
 def localization_node() -> int:
@@ -21,7 +23,11 @@ def localization_node() -> int:
 
 
 def mapping_node() -> int:
-    return _run("mapping_node", "MappingNode")
+    return _run("mapping_node", "MappingNode", afterwards=DRAINING)
+
+
+def empty_node() -> int:
+    return _run("empty_node", "EmptyNode")
 
 
 @contextmanager
@@ -52,7 +58,7 @@ def keep_to_loopback() -> None:
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
 
 
-def _run(module: str, node_class: str) -> int:
+def _run(module: str, node_class: str, afterwards: float = 0.0) -> int:
     if {"-h", "--help"} & set(sys.argv):
         sys.stdout.write(f"usage: {module} --ros-args -p map:=FILE -r image:=TOPIC [-p NAME:=VALUE ...]\n")
         return 0
@@ -69,6 +75,9 @@ def _run(module: str, node_class: str) -> int:
             try:
                 while not stopping.is_set():
                     executor.spin_once(timeout_sec=0.2)
+                deadline = time.monotonic() + afterwards
+                while time.monotonic() < deadline:
+                    executor.spin_once(timeout_sec=0.02)
             finally:
                 node.finish()
                 executor.shutdown()

@@ -22,14 +22,14 @@ LONGEST_PAUSE = 5.0
 
 
 class Player(Node):
-    def __init__(self, topics: Sequence[str]) -> None:
+    def __init__(self, topics: Sequence[str], message_type: type = Image) -> None:
         super().__init__(f"vpr_player_{os.getpid()}", start_parameter_services=False)
-        self._cameras = [self.create_publisher(Image, Wiring(self).resolve(topic), DEPTH) for topic in topics]
+        self.cameras = [self.create_publisher(message_type, Wiring(self).resolve(topic), DEPTH) for topic in topics]
         self._time = self.create_publisher(Clock, "/clock", 1)
 
     def wait_for_listeners(self, seconds: float) -> bool:
         deadline = time.monotonic() + seconds
-        while not all(camera.get_subscription_count() for camera in self._cameras):
+        while not all(camera.get_subscription_count() for camera in self.cameras):
             if time.monotonic() > deadline:
                 return False
             time.sleep(0.02)
@@ -43,11 +43,11 @@ class Player(Node):
             due, last_stamp = max(due + pause, time.monotonic()), frame.stamp
             time.sleep(max(0.0, due - time.monotonic()))
             self.send(frame)
-        for camera in self._cameras:
+        for camera in self.cameras:
             camera.wait_for_all_acked(Duration(seconds=2))
 
     def send(self, frame: Frame) -> None:
         stamp = conversions.time(frame.stamp)
         self._time.publish(Clock(clock=stamp))
-        for camera, image in zip(self._cameras, frame.images, strict=True):
+        for camera, image in zip(self.cameras, frame.images, strict=True):
             camera.publish(conversions.image(image, Header(stamp=stamp, frame_id="camera")))

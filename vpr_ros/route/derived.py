@@ -19,7 +19,7 @@ from vpr_ros.route.model import Model, evenly
 VERSION = 2  # Raise it when the mathematics or the layout changes: older rows are then ignored.
 SAMPLE = 512
 PAGE = 256
-FROZEN_AT = 4096
+LARGE = 4096
 KEYFRAME = [("route", "<i4"), ("frame", "<i8"), ("stamp", "<f8")]
 LEARNED = [("keyframe", "<i4"), ("drive", "<i4"), ("turn", "<f4")]
 POSE = np.dtype(("<f8", 9))  # A row of the table `poses`.
@@ -28,23 +28,19 @@ Columns = dict[str, Floats]
 
 
 class Derived:
-    """The model, fitted to a sample of all keyframes, and pages of what is kept about each keyframe.
+    """The model, fitted to a sample of the keyframes, and pages of what is kept about each keyframe.
 
-    Sketches are made with the codebook: the model as it was when the map first grew large.
-    Pages therefore never have to be made again, and stopping a long recording stays quick.
+    Once a map is large, its model stays as it is. Pages then never have to be made again, and stopping a long
+    recording stays quick.
     """
 
     def __init__(self, file: MapFile) -> None:
         self._file, self.count = file, file.count()
-        stored = next(self._read("model", self.count), None)
-        sample = evenly(self.count, SAMPLE)
+        stored, sample = next(self._read("model", min(self.count, LARGE)), None), evenly(self.count, SAMPLE)
         self.model = _model(stored) if stored else Model.fit(sample, file.grids(sample.tolist()))
-        frozen = next(self._read("codebook"), None)
-        self.codebook = _model(frozen) if frozen else self.model
-        self._is_frozen = frozen is not None
-        self._paged = file.derived_count(VERSION) if stored or frozen else 0
+        self._paged = file.derived_count(VERSION) if stored else 0
         self._kinds = PRESETS[file.header.recipe.preset]
-        sketches = [(kind, "i1", (len(self.codebook.spaces[kind].directions),)) for kind in self._kinds]
+        sketches = [(kind, "i1", (len(self.model.spaces[kind].directions),)) for kind in self._kinds]
         self._page, self._learned = np.dtype([*KEYFRAME, ("step", "<f4"), *sketches]), np.dtype([*LEARNED, *sketches])
 
     def per_keyframe(self) -> Columns:
@@ -73,11 +69,9 @@ class Derived:
 
     def store(self, with_learned: bool = False) -> None:
         """Whoever changes what the map has learned must store that too."""
-        rows = [("model", self.count, _saved(self.model))]
+        rows = [] if self._paged else [("model", self.count, _saved(self.model))]
         rows += [("page", end, page.tobytes()) for end, page in self._missing_pages()]
         rows += [("poses", int(page[-1, 0]) + 1, page.tobytes()) for page in self._missing_poses()]
-        if self.count >= FROZEN_AT and not self._is_frozen:
-            rows.append(("codebook", self.count, _saved(self.codebook)))
         if with_learned or not self._paged:
             rows.append(
                 (
@@ -87,7 +81,6 @@ class Derived:
                 )
             )
         with self._file.db as db:
-            db.execute("DELETE FROM derived WHERE name = 'model' AND version = ?", (VERSION,))
             if not self._paged:
                 db.execute("DELETE FROM derived")
             for name, keyframes, data in rows:
@@ -98,7 +91,7 @@ class Derived:
     def _missing_pages(self) -> Iterator[tuple[int, Floats]]:
         for first in range(self._paged, self.count, PAGE):
             end = min(first + PAGE, self.count)
-            whitened = self.codebook.whitened(self._file.grids([max(0, first - 1), *range(first, end)]))
+            whitened = self.model.whitened(self._file.grids([max(0, first - 1), *range(first, end)]))
             steps = [
                 grids.similarities(grids.shifted(cells, KINDS["hog"].reach), before[None])[0]
                 for before, cells in pairwise(whitened["hog"])
@@ -108,7 +101,7 @@ class Derived:
             page[[name for name, _ in KEYFRAME]] = np.array(
                 self._file.db.execute(query, (first, end)).fetchall(), KEYFRAME
             )
-            page["step"] = self.codebook.above_chance("hog", np.array(steps))
+            page["step"] = self.model.above_chance("hog", np.array(steps))
             for kind, sketches in self._sketches(whitened).items():
                 page[kind] = sketches[1:]
             yield end, page
@@ -129,12 +122,12 @@ class Derived:
         table[ours], new = known[theirs], np.delete(np.arange(len(table)), ours)
         for page in (new[at : at + PAGE] for at in range(0, len(new), PAGE)):
             stacks = self._file.grids(table["keyframe"][page].tolist(), table["drive"][page].tolist())
-            for kind, sketches in self._sketches(self.codebook.whitened(stacks)).items():
+            for kind, sketches in self._sketches(self.model.whitened(stacks)).items():
                 table[kind][page] = sketches
         return table
 
     def _sketches(self, whitened: Grids) -> Grids:
-        spaces = self.codebook.spaces
+        spaces = self.model.spaces
         return {kind: np.rint(127 * grids.unit(spaces[kind].sketches(whitened[kind]))) for kind in self._kinds}
 
     def _read(self, name: str, least_keyframes: int = 0) -> Iterator[memoryview]:

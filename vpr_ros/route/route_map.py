@@ -33,7 +33,7 @@ class RouteMap:
         if not file.count():
             raise MapError(f"the map {self.path} has no keyframes")
         derived = Derived(file)
-        self.model, self.codebook = derived.model, derived.codebook
+        self.model = self.codebook = derived.model  # Sketches are made with the latter, in every district.
         columns = derived.per_keyframe()
         self.sketches = {kind: columns[kind] for kind in self.kinds}
         self.ref_frames, self.stamps, steps = columns["frame"], columns["stamp"], columns["step"]

@@ -116,7 +116,7 @@ class MapWriter:
     def _commit_regularly(self) -> None:
         while not self._closing.wait(COMMIT_PERIOD):
             try:
-                self.commit(derive=self._committed_count - self._derived_count >= derived.FROZEN_AT)
+                self.commit(derive=self._committed_count - self._derived_count >= derived.LARGE)
                 self._failure = None
             except MapError as error:
                 self._failure = error

@@ -59,17 +59,33 @@ def is_depth(message: Any) -> bool:
     return _encoding(message) in _DEPTH or "compresseddepth" in getattr(message, "format", "").lower()
 
 
-def decode(message: Any) -> Image:
+def decode(message: Any, reduction: int = 1) -> Image:
     """The 8-bit BGR or grey pixels of an Image or a CompressedImage."""
     encoding = _encoding(message)
     if is_depth(message):
         raise BadFrameError(f"this is a depth image ({encoding.upper()}); use a colour or mono camera topic")
     try:
         if hasattr(message, "format"):
-            return _compressed(message, encoding)
+            return _compressed(message, encoding, reduction)
         return _planar(message, encoding) if encoding in _PLANAR else _packed(message, encoding)
     except cv2.error as error:
         raise BadFrameError(f"the image's size does not suit the encoding {encoding}") from error
+
+
+class Reducer:
+    """Decodes one camera's JPEG images no larger than is needed, going by the size of the one before."""
+
+    def __init__(self, least: tuple[int, int]) -> None:
+        self._least, self._reduction = least, 1
+
+    def decode(self, message: Any) -> Image:
+        # A mosaic must be whole to be turned into colours.
+        if not hasattr(message, "format") or bytes(message.data[:2]) != b"\xff\xd8" or "bayer" in _encoding(message):
+            return decode(message)
+        image, used = decode(message, self._reduction), self._reduction
+        room = min(size * used / least for size, least in zip(image.shape[1::-1], self._least, strict=True))
+        self._reduction = max(each for each in (1, 2, 4, 8) if each <= max(1, room))
+        return image if self._reduction >= used else decode(message, self._reduction)
 
 
 def _encoding(message: Any) -> str:
@@ -78,8 +94,8 @@ def _encoding(message: Any) -> str:
     return name.partition(";")[0].strip().lower()
 
 
-def _compressed(message: Any, encoding: str) -> Image:
-    image = images.checked(images.decode(message.data))
+def _compressed(message: Any, encoding: str, reduction: int) -> Image:
+    image = images.checked(images.decode(message.data, reduction))
     if image.ndim == 3:
         return cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if "compressed rgb" in message.format else image
     mosaic = _BAYER.get(encoding.rstrip("0123456789"))

@@ -8,18 +8,18 @@ from __future__ import annotations
 
 from vpr_ros.arrays import Floats, Ints
 from vpr_ros.match import Match
+from vpr_ros.route import derived
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking.dtw import Column
 
-LARGE = 4096  # Keyframes.
 HOME_SHARE = 0.9  # The chance that a robot turns up again in the district where it was.
 BORDER = 128  # Keyframes from a district's end at which the next one takes over.
-ELSEWHERE, LEAST_STAY = 0.5, 8  # The mass that it takes to leave a district, and the views before that.
+ELSEWHERE, LEAST_STAY = 0.2, 8  # The mass that it takes to leave a district, and the views before that.
 
 
 class Districts:
     def __init__(self, route_map: RouteMap, start: Ints) -> None:
-        self._map, self._is_large, self._stay = route_map, len(route_map) > LARGE, LEAST_STAY
+        self._map, self._is_large, self._stay = route_map, len(route_map) > derived.LARGE, LEAST_STAY
         self.current = route_map
         if self._is_large:
             self.current = route_map.district(int(start[0])) if len(start) else route_map.unfocused()

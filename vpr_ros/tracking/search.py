@@ -29,7 +29,9 @@ class Search:
         if len(focus) in (0, len(self._map)):
             return _best(queries, view.map, some, some, CANDIDATES)
         own = self._map.graph.order[focus.start : focus.stop], view.map.is_in_focus(learned["keyframe"])
-        return np.append(_best(queries, view.map, *own, CANDIDATES), _best(queries, view.map, some, some, CANDIDATES // 2))
+        return np.append(
+            _best(queries, view.map, *own, CANDIDATES), _best(queries, view.map, some, some, CANDIDATES // 2)
+        )
 
 
 def queries_of(view: View) -> Grids:

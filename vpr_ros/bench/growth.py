@@ -1,0 +1,85 @@
+"""How recording, opening and localizing grow with the map, beside the DTW paper's pipeline and a dense filter."""
+
+from __future__ import annotations
+
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from vpr_ros.arrays import Image
+from vpr_ros.bench import child, filler, rig
+from vpr_ros.bench.rig import Rig, Row, milliseconds
+from vpr_ros.errors import VprError
+from vpr_ros.localizer import Localizer
+from vpr_ros.matchers import catalogue
+from vpr_ros.route.file import MapFile
+from vpr_ros.route.route_map import RouteMap
+
+PAPERS_KEYFRAMES, DENSE_FRAMES = 1000, 10
+# For each size: how many times as fast as the paper's pipeline, while tracking and while searching.
+TARGETS = {1000: ("4", ""), 100_000: ("3", ""), 1_000_000: ("2", "1")}
+
+
+def rows(setup: Rig, sizes: Sequence[int]) -> Iterator[Row]:
+    path, elsewhere = Path(shutil.copy(setup.small_map, setup.folder / "large.vprmap")), list(rig.street(rig.ELSEWHERE))
+    for size in sorted(sizes):
+        if (count := MapFile.open(path).count()) < size - PAPERS_KEYFRAMES / 10:
+            yield _filled(setup, path, size - count)._replace(what=f"{size:,} keyframes: record")
+        route_map, targets = RouteMap.open(path), TARGETS.get(size, ("", ""))
+        drives = {"tracking": setup.drive, "searching": elsewhere}
+        for (state, frames), target in zip(drives.items(), targets, strict=True):
+            yield Row(
+                f"{size:,} keyframes: {state}", _against_the_paper(route_map, frames), target and f"{target} times"
+            )
+        yield Row(
+            f"{size:,} keyframes: dense Bayes filter", _against_bayes(route_map, setup), "20 times" * (size == 100_000)
+        )
+        yield Row(f"{size:,} keyframes: open", _opening(path, setup), "2 s, 400 MB" * (size == 1_000_000))
+
+
+def _filled(setup: Rig, path: Path, count: int) -> Row:
+    donor_path = setup.folder / "donor.vprmap"
+    if not donor_path.exists():
+        rig.record(donor_path, (image for seed in rig.OTHERS for image in rig.street(seed, rig.SMALL)))
+    donor, started = MapFile.open(donor_path), time.perf_counter()
+    filler.append(path, donor, filler.spliced(donor, seed=count), count)
+    return Row("", f"{1000 * (time.perf_counter() - started) / count:.2f} ms a keyframe, once described", "flat")
+
+
+def _against_the_paper(route_map: RouteMap, frames: Sequence[Image]) -> str:
+    """The paper's is OpenCV's HOG with 32-pixel cells on the full frame, then the cosine with every keyframe."""
+    if not hasattr(cv2, "HOGDescriptor"):
+        ours = rig.update_milliseconds(route_map, frames)
+        return f"{ours:.2f} ms; OpenCV {cv2.__version__} has no HOGDescriptor for the paper's pipeline"
+    hog = cv2.HOGDescriptor(rig.SIZE, (64, 64), (32, 32), (32, 32), 9)
+    keyframes = np.random.default_rng(0).random((PAPERS_KEYFRAMES, hog.getDescriptorSize()), np.float32)
+
+    def papers(image: Image, _stamp: float) -> object:
+        vector = np.ravel(hog.compute(image))
+        return (keyframes @ (vector / np.linalg.norm(vector))).argmax()
+
+    rounds = [
+        (milliseconds(Localizer(route_map).update, frames), milliseconds(papers, frames)) for _ in range(rig.ROUNDS)
+    ]
+    ours, theirs = np.min(rounds, axis=0)
+    return f"{ours:.2f} ms, {theirs / ours:.1f} times as fast as the paper's {theirs:.2f} ms on {PAPERS_KEYFRAMES:,}"
+
+
+def _against_bayes(route_map: RouteMap, setup: Rig) -> str:
+    localizer = Localizer(route_map)
+    try:
+        bayes = catalogue.build(["bayes"], route_map, localizer.settings)["bayes"]
+    except VprError as error:
+        return f"missing: {error}"
+    theirs = milliseconds(lambda *frame: bayes.match(localizer.eye.look(*frame)), setup.drive[:DENSE_FRAMES])
+    return f"{theirs:.1f} ms, {theirs / rig.update_milliseconds(route_map, setup.drive):.1f} times ours"
+
+
+def _opening(path: Path, setup: Rig) -> str:
+    files = [cv2.imencode(".jpg", image)[1].tobytes() for image in setup.drive]
+    seconds, megabytes = child.measured(child.open_and_localize, path, files)
+    return f"{seconds:.2f} s; {megabytes:.0f} MB resident after a drive"
