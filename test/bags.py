@@ -9,7 +9,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 
 class BagWriter:
-    def __init__(self, path, kind="mcap"):
+    def __init__(self, path, kind="mcap", compression=""):
         self.path, self._is_ros1, self._connections = path, kind == "ros1", {}
         self._store = get_typestore(Stores.ROS1_NOETIC if self._is_ros1 else Stores.ROS2_HUMBLE)
         if self._is_ros1:
@@ -17,8 +17,12 @@ class BagWriter:
                 get_types_from_msg("geometry_msgs/TransformStamped[] transforms", "tf2_msgs/msg/TFMessage")
             )
             self._writer = rosbag1.Writer(path)
+            if compression:
+                self._writer.set_compression(rosbag1.Writer.CompressionFormat[compression.upper()])
         else:
             self._writer = rosbag2.Writer(path, version=8, storage_plugin=rosbag2.StoragePlugin[kind.upper()])
+            if compression:
+                self._writer.set_compression(rosbag2.CompressionMode.STORAGE, rosbag2.CompressionFormat.ZSTD)
 
     def __enter__(self):
         self._writer.open()

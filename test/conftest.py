@@ -46,6 +46,12 @@ def data():
     return folder
 
 
+@pytest.fixture(scope="session")
+def scaled():
+    """A count of faults: in full with VPR_FAULTS=full, and otherwise a share of it that is quick."""
+    return lambda full, quick: full if os.environ.get("VPR_FAULTS") == "full" else quick
+
+
 @pytest.fixture
 def vpr(capsys):
     """Runs the command line in this process, and gives its exit code, output and errors."""

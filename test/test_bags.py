@@ -1,5 +1,8 @@
 """Bags, through the command line."""
 
+import subprocess
+import sys
+
 import cv2
 import numpy as np
 import pytest
@@ -8,6 +11,7 @@ from scenes import read_csv
 
 from vpr_ros import Pose, RouteMap
 from vpr_ros.settings import SourceSettings
+from vpr_ros.sources.bag_reader import BagReader
 from vpr_ros.sources.opening import open_source
 
 KINDS = {"mcap": "drive", "sqlite3": "drive", "ros1": "drive.bag"}
@@ -42,6 +46,38 @@ def test_a_damaged_bag_is_one_line(vpr, tmp_path, name):
     (tmp_path / name).write_bytes(b"not a bag" * 30)
     code, _, error = vpr("map", tmp_path / name, "-o", tmp_path / "a.vprmap")
     assert (code, error.count("\n"), "cannot read the bag" in error) == (1, 1, True)
+
+
+@pytest.mark.parametrize("ending", [b"", bytes(5000)])
+@pytest.mark.parametrize("kind", ["mcap", "mcap:zstd", "sqlite3", "ros1", "ros1:lz4"])
+def test_a_bag_cut_off_by_a_power_loss_gives_the_frames_that_it_has(vpr, map_path, town, tmp_path, kind, ending):
+    with BagWriter(tmp_path / ("a.bag" if "ros1" in kind else "a"), *kind.split(":")) as bag:
+        for shot in town.lesson[:40]:
+            bag.image("/image", shot.stamp, shot.image)
+    file = bag.path if bag.path.is_file() else max(bag.path.iterdir(), key=lambda each: each.stat().st_size)
+    file.write_bytes(file.read_bytes()[: file.stat().st_size * 3 // 4] + ending)
+    code, _, error = vpr("localize", map_path, bag.path, "-o", tmp_path / "out.csv")
+    rows = read_csv(tmp_path / "out.csv")
+    assert (code, "cut off" in error) == (0, True)
+    assert 24 <= len(rows) <= 30
+    assert [float(row["stamp"]) for row in rows] == pytest.approx([shot.stamp for shot in town.lesson[: len(rows)]])
+    assert rows[-2]["state"] == "tracking"
+
+
+def test_what_a_killed_recorder_left_in_its_write_ahead_log_is_read(vpr, town, tmp_path):
+    with BagWriter(tmp_path / "a", "sqlite3") as bag:
+        bag.image("/image", 1.0, town.lesson[0].image)
+    (bag.path / "metadata.yaml").unlink()
+    more = "INSERT INTO messages (topic_id, timestamp, data) SELECT topic_id, timestamp + 1, data FROM messages"
+    script = f"db = sqlite3.connect(sys.argv[1]); db.executescript('PRAGMA journal_mode = WAL; {more}'); os._exit(0)"
+    subprocess.run([sys.executable, "-c", f"import os, sqlite3, sys; {script}", *bag.path.glob("*.db3")], check=True)
+    assert "from 2 frames" in vpr("map", bag.path, "-o", tmp_path / "a.vprmap")[1]
+
+
+def test_a_real_ros_1_bag_without_its_index(data, tmp_path):
+    whole = data / "bags" / "kapture_t265" / "trimmed_locoffice.bag"
+    (cut := tmp_path / "a.bag.active").write_bytes(whole.read_bytes()[:-2000])
+    assert BagReader(cut).topics == BagReader(whole).topics
 
 
 def test_several_cameras_are_listed_and_can_be_used_together(vpr, town, tmp_path):

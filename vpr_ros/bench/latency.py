@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -15,11 +18,18 @@ from vpr_ros.localizer import Localizer
 from vpr_ros.ros.main import keep_to_loopback, ros_context
 from vpr_ros.route.route_map import RouteMap
 
+PROFILE = "fastdds_large_images.xml"
 FULL_HD, WARMING = (1920, 1080), 30  # The latter in frames, in which the link and the framing settle.
 
 
 def rows(rig: Rig) -> Iterator[Row]:
     keep_to_loopback()
+    # Without it, a raw image's way through DDS takes ten times as long as all that is measured here.
+    places = (
+        folder / inner / PROFILE for folder in Path(__file__).parents for inner in ("config", "share/vpr_ros/config")
+    )
+    for profile in islice(filter(Path.exists, places), 1):
+        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(profile)
     with ros_context([]):
         from vpr_ros.ros.round_trips import PAUSE, round_trips
 

@@ -81,7 +81,6 @@ def _evaluated(arguments: argparse.Namespace, folder: Path) -> Evaluator:
     from vpr_ros.evaluation.evaluator import Evaluator
     from vpr_ros.evaluation.truth_source import TruthSource
     from vpr_ros.matchers import catalogue
-    from vpr_ros.sources import opening
 
     values, tolerances = vars(arguments), (arguments.tolerance, arguments.false_beyond)
     matchers, settings = (
@@ -90,7 +89,7 @@ def _evaluated(arguments: argparse.Namespace, folder: Path) -> Evaluator:
     )
     if any(tolerances) and not arguments.truth:
         raise VprError("a tolerance needs --truth")
-    source = opening.open_source(arguments.source, SourceSettings.picked_from(values))
+    source = options.open_source(arguments.source, arguments)
     atlas = _atlas(arguments, settings, folder)
     options.check_cameras(atlas.base, arguments)
     truth = arguments.truth and TruthSource(
@@ -109,13 +108,12 @@ def _atlas(arguments: argparse.Namespace, settings: LocalizerSettings, folder: P
     from vpr_ros import RouteMap
     from vpr_ros.evaluation.atlas import Atlas
     from vpr_ros.evaluation.truth_source import is_topic, read_positions
-    from vpr_ros.sources import opening
 
     if arguments.map.suffix.lower() == ".vprmap":
         if arguments.poses:
             raise VprError("--poses is for a MAP that is a recording; a map file has its own")
         return Atlas.of_map(RouteMap.open(arguments.map), arguments.descriptor, settings, folder)
-    source = opening.open_source(arguments.map, SourceSettings.picked_from(vars(arguments)))
+    source = options.open_source(arguments.map, arguments)
     poses = arguments.poses or (arguments.truth if is_topic(arguments.truth, source) else None)
     readings = read_positions(poses, source, TfSettings.picked_from(vars(arguments)))
     return Atlas.of_recording(_frames(source, "Mapping"), readings, arguments.descriptor, settings, folder)

@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING
 
 from vpr_ros.cli import console, options
 from vpr_ros.paths import expanded
-from vpr_ros.settings import SourceSettings
 
 if TYPE_CHECKING:
     from vpr_ros.learning.drives import Drive
@@ -54,7 +53,7 @@ def _learn(arguments: argparse.Namespace) -> None:
     from vpr_ros.sources import opening, pose_source
 
     route_map = RouteMap.open(arguments.map)
-    source = opening.open_source(arguments.source, SourceSettings.picked_from(vars(arguments)))
+    source = options.open_source(arguments.source, arguments)
     options.check_cameras(route_map, arguments)
     localizer, readings = options.localizer_for(route_map, source, arguments)
     lessons, tally, tracked = Lessons(route_map), console.Tally(source.length), 0

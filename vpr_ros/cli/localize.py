@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 from vpr_ros.cli import console, options
 from vpr_ros.match import COLUMNS, Reason, State
 from vpr_ros.paths import expanded
-from vpr_ros.settings import MATCHERS, SourceSettings
+from vpr_ros.settings import MATCHERS
 
 if TYPE_CHECKING:
     from vpr_ros import Localizer
@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
             output, [".csv", ".txt"], arguments.map, arguments.source, expanded(arguments.odometry or "")
         )
     route_map = RouteMap.open(arguments.map)
-    source = opening.open_source(arguments.source, SourceSettings.picked_from(vars(arguments)))
+    source = options.open_source(arguments.source, arguments)
     options.check_cameras(route_map, arguments)
     localizer, readings = options.localizer_for(route_map, source, arguments)
     matcher = localizer if arguments.matcher.lower() == "dtw" else _baseline(arguments.matcher, localizer)

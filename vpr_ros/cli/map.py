@@ -40,7 +40,7 @@ def _record(arguments: argparse.Namespace, settings: MapperSettings) -> None:
     from vpr_ros import Mapper, PoseFrame
     from vpr_ros.sources import opening, pose_source
 
-    source = opening.open_source(arguments.source, SourceSettings.picked_from(vars(arguments)))
+    source = options.open_source(arguments.source, arguments)
     tf, tally = TfSettings.picked_from(vars(arguments)), console.Tally(source.length)
     file_frame = PoseFrame(arguments.pose_frame, is_fixed=bool(arguments.pose_frame))
     readings = pose_source.open_poses(arguments.poses, source, (tf.global_frame_id, tf.base_frame_id), file_frame)

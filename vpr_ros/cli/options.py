@@ -53,6 +53,16 @@ def check_output(output: Path, suffixes: Collection[str], *inputs: Path) -> None
         raise VprError(f"will not write over {output}: it is not a {' or '.join(suffixes)} file")
 
 
+def open_source(path: Path, arguments: argparse.Namespace) -> Source:
+    from vpr_ros.sources import opening
+    from vpr_ros.sources.bag import Bag
+
+    source = opening.open_source(path, SourceSettings.picked_from(vars(arguments)))
+    for file in source.reader.cut_off if isinstance(source, Bag) else ():
+        console.warn(f"{file} is cut off or damaged, and is read for as long as it lasts")
+    return source
+
+
 def check_cameras(route_map: RouteMap, arguments: argparse.Namespace) -> None:
     if (cameras := len(route_map.header.sizes)) != len(arguments.topic or [""]):
         raise VprError(f"{arguments.map} was recorded with {cameras} camera(s); name as many, each with --topic")

@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     if not arguments.rate > 0:
         raise VprError(f"rate must be above 0, not {arguments.rate}")
-    source = opening.open_source(arguments.source, SourceSettings.picked_from(vars(arguments)))
+    source = options.open_source(arguments.source, arguments)
     names = arguments.names or (arguments.topic if len(arguments.topic or ()) > 1 else ["image"])
     if len(names) != len(arguments.topic or [""]):
         raise VprError("give --as once for each camera")

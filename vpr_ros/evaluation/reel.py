@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
 from functools import cache, partial
 
@@ -27,14 +28,16 @@ class Reel:
         self._describers, self._recipe = atlas.describers, first_map.header.recipe
         self._eye, self._lacking = Eye(first_map, settings), atlas.describers.lacking(self._recipe)
         self._studies = Spool[Studied | None](atlas.folder) if is_replayed else None
-        self.pictures = Spool[bytes](atlas.folder)
+        self._pictures, self._thread = Spool[bytes](atlas.folder), ThreadPoolExecutor(1)
+        self._storing: Future[None] = self._thread.submit(lambda: None)
         self.stamps: list[float] = []
 
     def add(self, frame: Frame) -> Sights:
         """Unless the reel will be replayed, a frame is described only when a matcher asks."""
         sights = self.sights(frame)
         self.stamps.append(frame.stamp)
-        self.pictures.append(images.picture(frame.images[0]) if frame.images else b"")
+        self._storing.result()
+        self._storing = self._thread.submit(self._store, frame)
         if self._studies is not None:
             self._studies.append(_shrunk(*self._studied()) if sights else None)
         return sights
@@ -52,6 +55,13 @@ class Reel:
         assert self._studies is not None, "only a reel that is to be replayed keeps its descriptors"
         studied = self._studies[number]
         return self._sights(stamp, studied[0], lambda: studied) if studied else {}
+
+    def picture(self, number: int) -> bytes:
+        self._storing.result()
+        return self._pictures[number]
+
+    def _store(self, frame: Frame) -> None:
+        self._pictures.append(images.picture(frame.images[0]) if frame.images else b"")
 
     def _study(self, sight: Sight) -> Studied:
         part = parts_in(self._recipe)[-1]

@@ -77,7 +77,7 @@ def _mistakes(part: Part, evaluator: Evaluator, entrant: Entrant, truth: Truth) 
             off = f", {error:.3g} {truth.tolerance.ruler.unit} off" if error < np.inf else ""
             part.pictures(
                 [
-                    (evaluator.reel.pictures[frame], f"frame {frame}{', under stress' * (scenario.name == 'stress')}"),
+                    (evaluator.reel.picture(frame), f"frame {frame}{', under stress' * (scenario.name == 'stress')}"),
                     (_picture(evaluator, keyframe), f"{verb} keyframe {keyframe} at {confidence:.0%}{off}"),
                     (b"", "truth: off the route")
                     if true == NOWHERE
@@ -94,7 +94,7 @@ def _samples(part: Part, evaluator: Evaluator, entrant: Entrant) -> None:
     for frame in tracked[evenly(len(tracked), SAMPLES)].tolist():
         keyframe, confidence, _ = answers[frame]
         caption = f"keyframe {keyframe} at {confidence:.0%}"
-        part.pictures([(evaluator.reel.pictures[frame], f"frame {frame}"), (_picture(evaluator, keyframe), caption)])
+        part.pictures([(evaluator.reel.picture(frame), f"frame {frame}"), (_picture(evaluator, keyframe), caption)])
     if not len(tracked):
         part.add("p", "No frame was tracking.")
 
@@ -105,7 +105,7 @@ def _lost(part: Part, evaluator: Evaluator, entrant: Entrant) -> None:
     part.add("p", f"{len(stretches) or 'None'} in all.")
     part.pictures(
         (
-            evaluator.reel.pictures[(first + last) // 2],
+            evaluator.reel.picture((first + last) // 2),
             f"frames {first} to {last}, {stamps[last] - stamps[first] + evaluator.period:.1f} s",
         )
         for first, last in longest

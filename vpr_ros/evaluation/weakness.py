@@ -23,7 +23,7 @@ CHANGED, CHANGE_SPAN = 0.3, 5  # A share of the usual fit, and the keyframes tha
 EDGE = 12
 SHORTEST, BRIDGED = 3, 3  # In keyframes: for a stretch to be reported, and for two to be joined.
 SHORTEST_LOOK_ALIKE = 5
-BLOCK, SHORTLIST = 256, 3
+BLOCK, SHORTLIST, COMPARED = 256, 3, 8192
 
 
 class Stretch(NamedTuple):
@@ -46,11 +46,14 @@ class Survey(NamedTuple):
 
 def survey(route_map: RouteMap, blocks: Iterable[int]) -> Survey:
     """`blocks` is range(0, len(route_map), BLOCK), in a progress bar if the caller likes."""
-    rows = []
+    rows, twin = [], 0
     for start in blocks:
         keyframes = route_map.graph.order[start : start + BLOCK]
-        for keyframe, shortlist in zip(keyframes.tolist(), _shortlists(route_map, keyframes), strict=True):
-            rows.append((*_twin(route_map, keyframe, shortlist), *_looks(route_map, keyframe)))
+        for keyframe, shortlist in zip(keyframes.tolist(), _shortlists(route_map, start), strict=True):
+            # A sample meets a look-alike only here and there, so follow it from there.
+            onward = route_map.graph.ahead(np.array([twin]), np.arange(3))[0] if len(route_map) > COMPARED else []
+            twin, share = _twin(route_map, keyframe, np.union1d(shortlist, np.array(onward, np.intp)))
+            rows.append((twin, share, *_looks(route_map, keyframe)))
     twins, shares, brightness, detail = np.array(rows).T
     return Survey(twins.astype(np.intp), shares, brightness, detail, _fits(route_map))
 
@@ -96,15 +99,20 @@ def _fits(route_map: RouteMap) -> Floats:
     return fits
 
 
-def _shortlists(route_map: RouteMap, keyframes: Ints) -> Ints:
-    """For each keyframe, the distant ones with the most similar sketches."""
-    graph, likeness = route_map.graph, np.zeros((len(keyframes), len(route_map)), np.float32)
+def _shortlists(route_map: RouteMap, start: int) -> Ints:
+    """For a block's keyframes, the distant ones with the most similar sketches: nearby, or in a sample of the rest."""
+    graph, stride = route_map.graph, -(-len(route_map) // COMPARED)
+    sample = np.arange(start // BLOCK % stride, len(graph), stride)
+    places = np.union1d(sample, np.arange(max(0, start - COMPARED // 4), min(len(graph), start + COMPARED // 4)))
+    own = np.arange(start, min(start + BLOCK, len(graph)))
+    keyframes, others, likeness = graph.order[own], graph.order[places], np.zeros((len(own), len(places)), np.float32)
     for sketches in route_map.sketches.values():
-        likeness += sketches[keyframes].astype(np.float32) @ sketches.astype(np.float32).T
-    near = graph.ahead(keyframes, np.arange(-TWIN_FARTHER, TWIN_FARTHER + 1))
-    np.put_along_axis(likeness, np.where(near < 0, keyframes[:, None], near), -np.inf, axis=1)
-    best = np.argpartition(likeness, -min(SHORTLIST, len(route_map)), axis=1)[:, -SHORTLIST:]
-    return np.where(np.isfinite(np.take_along_axis(likeness, best, axis=1)), best, -1)
+        likeness += sketches[keyframes].astype(np.float32) @ sketches[others].astype(np.float32).T
+    likeness[
+        (np.abs(own[:, None] - places) <= TWIN_FARTHER) & (graph.routes[keyframes, None] == graph.routes[others])
+    ] = -np.inf
+    best = np.argpartition(likeness, -min(SHORTLIST, len(places)), axis=1)[:, -SHORTLIST:]
+    return np.where(np.isfinite(np.take_along_axis(likeness, best, axis=1)), others[best], -1)
 
 
 def _twin(route_map: RouteMap, keyframe: int, shortlist: Ints) -> tuple[int, float]:

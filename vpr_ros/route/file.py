@@ -24,7 +24,7 @@ from vpr_ros.errors import BadFrameError, MapError
 from vpr_ros.poses.reading import Fix, PoseFrame
 from vpr_ros.route.schema import APPLICATION_ID, VERSION, upgrade
 
-LONGEST_NAME = 100
+LONGEST_NAME, MOST_KEYFRAMES = 100, 10_000_000
 RECORDED = 0  # In place of a learned drive's number.
 
 
@@ -65,6 +65,8 @@ class MapFile:
         text, mask = db.execute("SELECT json, mask FROM header").fetchone()
         header = json.loads(text)
         self.header = Header(**{**header, "recipe": Recipe(**header["recipe"], mask=mask)})
+        if self.count() > MOST_KEYFRAMES:
+            raise MapError(f"{path} has {self.count():,} keyframes, beyond the limit of {MOST_KEYFRAMES:,}")
         if self.header.recipe.preset not in PRESETS:
             raise MapError(f"{path} uses the descriptor {self.header.recipe.preset!r}; upgrade vpr_ros to read it")
 

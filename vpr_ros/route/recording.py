@@ -13,7 +13,7 @@ from vpr_ros.errors import MapError
 from vpr_ros.poses.pose import Pose
 from vpr_ros.poses.reading import Reading
 from vpr_ros.route.editing import Link, link_rows, waypoint_row
-from vpr_ros.route.file import Header, MapFile, checked_name, damage_reported
+from vpr_ros.route.file import MOST_KEYFRAMES, Header, MapFile, checked_name, damage_reported
 from vpr_ros.route.surveyor import Surveyor
 from vpr_ros.route.writer import MapWriter, Row
 
@@ -45,7 +45,10 @@ class Recording:
         return self._surveyor.frame is not None
 
     def add_keyframe(self, header: Header, frame: int, stamp: float, grids: Grids, jpegs: list[bytes]) -> int:
-        index = self.count
+        if (index := self.count) >= MOST_KEYFRAMES:
+            raise MapError(
+                f"{self._writer.path} has reached the limit of {MOST_KEYFRAMES:,} keyframes; start another map"
+            )
         rows: list[Row] = [
             ("INSERT OR IGNORE INTO routes VALUES (?, ?, NULL)", (self._number, self.name)),
             ("INSERT INTO keyframes VALUES (?, ?, ?, ?)", (index, self._number, frame, stamp)),

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from vpr_ros.errors import SourceError
+from vpr_ros.sources import salvage
 from vpr_ros.sources.source import visible_files
 
-SUFFIXES = (".bag", ".mcap", ".db3")
+ROS1_SUFFIXES, ROS2_SUFFIXES = (".bag", ".active"), (".mcap", ".db3")
+SUFFIXES = (*ROS1_SUFFIXES, *ROS2_SUFFIXES)
 
 
 class Topic(NamedTuple):
@@ -31,10 +34,14 @@ def parts_of(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path] if path.suffix.lower() in SUFFIXES else []
     files = visible_files(path)
-    if path / "metadata.yaml" in files and any(file.suffix in (".mcap", ".db3", ".zstd") for file in files):
+    if path / "metadata.yaml" in files and any(file.suffix in (*ROS2_SUFFIXES, ".zstd") for file in files):
         return [path]
     # A ROS 2 recorder that was killed leaves its files without metadata.
-    return [file for file in files if file.suffix in (".mcap", ".db3")]
+    return _files_of(path)
+
+
+def _files_of(folder: Path) -> list[Path]:
+    return [file for file in visible_files(folder) if file.suffix in ROS2_SUFFIXES]
 
 
 class BagReader:
@@ -46,7 +53,7 @@ class BagReader:
             raise SourceError("reading a bag needs the package rosbags: pip install rosbags") from error
         self.path = path
         # The standard definitions, not the bag's own: a broken one on another topic must not matter.
-        if path.is_file() and path.suffix.lower() == ".bag":
+        if path.is_file() and path.suffix.lower() in ROS1_SUFFIXES:
             self._reader: Any = rosbag1.Reader
             store = get_typestore(Stores.ROS1_NOETIC)
             for name in ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage"):
@@ -57,18 +64,48 @@ class BagReader:
             self._deserialize = get_typestore(Stores.ROS2_HUMBLE).deserialize_cdr
 
         self.topics: dict[str, Topic] = {}
+        self.cut_off: list[Path] = []  # The files that had to be salvaged.
+        self._parts: list[Path] = []
         for part in parts_of(path):
-            with self._open(part) as reader:
-                for each in reader.connections:
-                    earlier = self.topics.get(each.topic, Topic("", 0)).messages
-                    self.topics[each.topic] = Topic(each.msgtype, earlier + each.msgcount)
+            self._add(part)
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
-        for part in parts_of(self.path):
-            with self._open(part) as reader:
-                if connections := [each for each in reader.connections if each.topic in topics]:
-                    for connection, nanoseconds, data in reader.messages(connections):
-                        yield Record(connection.topic, nanoseconds / 1e9, self._message(data, connection.msgtype))
+        for part in self._parts:
+            for topic, message_type, nanoseconds, data in self._raw(part, topics):
+                yield Record(topic, nanoseconds / 1e9, self._message(data, message_type))
+
+    def _add(self, part: Path) -> None:
+        try:
+            found = self._listed(part)
+        except SourceError:
+            if part.is_dir() and (files := _files_of(part)):
+                for file in files:
+                    self._add(file)
+                return
+            found = list(Counter(each[:2] for each in salvage.messages(part)).items())
+            if not (found or self._parts):
+                raise
+            self.cut_off.append(part)
+        self._parts.append(part)
+        for (topic, message_type), count in found:
+            self.topics[topic] = Topic(message_type, count + self.topics.get(topic, Topic("", 0)).messages)
+
+    def _listed(self, part: Path) -> list[tuple[tuple[str, str], int]]:
+        """Each topic and its type, with the number of messages."""
+        logs = part.glob("*.db3-wal") if part.is_dir() else [Path(f"{part}-wal")]
+        if any(log.exists() and log.stat().st_size for log in logs):  # rosbags would pass over what is in them.
+            raise SourceError(f"cannot read the bag {part}: its recorder did not close it")
+        with self._open(part) as reader:
+            return [((each.topic, each.msgtype), each.msgcount) for each in reader.connections]
+
+    def _raw(self, part: Path, topics: Collection[str]) -> Iterator[salvage.Raw]:
+        if part in self.cut_off:
+            yield from (each for each in salvage.messages(part) if each.topic in topics)
+            return
+        with self._open(part) as reader:
+            if connections := [each for each in reader.connections if each.topic in topics]:
+                for connection, nanoseconds, data in reader.messages(connections):
+                    yield salvage.Raw(connection.topic, connection.msgtype, nanoseconds, data)
 
     def _message(self, data: bytes, message_type: str) -> Any:
         try:
@@ -84,6 +121,4 @@ class BagReader:
         # Damage surfaces as whatever the SQLite, zstd or struct layer underneath raises.
         except Exception as error:
             cause = str(error).partition(": (")[0] or "it is damaged"
-            raise SourceError(
-                f"cannot read the bag {part}: {cause}; if it was cut off, reindex or recover it"
-            ) from error
+            raise SourceError(f"cannot read the bag {part}: {cause}") from error
