@@ -1,4 +1,4 @@
-"""A linear support vector machine for each place, against the other places that resemble it most."""
+"""A linear support vector machine for each keyframe, against the other places that resemble it most."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from vpr_ros.matchers.contract import Guess
 from vpr_ros.matchers.merits import stands_out
 from vpr_ros.route.model import FAR
 
-POSITIVES, NEGATIVES = 1, 100  # Neighbours to either side, and hard negatives.
+NEGATIVES = 100
 PENALTY = 100.0
 MOST_KEYFRAMES = 20_000
 
@@ -30,10 +30,10 @@ class Svm:
         for place in places:
             others = places[np.abs(places - place) > FAR]
             hardest = others[np.argsort(-kernel[place, others])[:NEGATIVES]]
-            samples = np.append(places[np.abs(places - place) <= POSITIVES], hardest)
+            samples = np.append(place, hardest)
             part = kernel[np.ix_(samples, samples)]
             machine = SVC(C=PENALTY, kernel="precomputed", class_weight="balanced")
-            machine.fit(part, np.abs(samples - place) <= POSITIVES)
+            machine.fit(part, samples == place)
             support, coefficients = machine.support_, machine.dual_coef_[0]
             # As distances from their hyperplanes, different machines' scores can be compared.
             length = np.sqrt(max(1e-12, coefficients @ part[np.ix_(support, support)] @ coefficients))
