@@ -50,7 +50,7 @@ class Space:
 
         flat = _mixed(sample - mean, mixing).reshape(len(sample), -1)
         energies, weights = np.linalg.eigh(flat @ flat.T)
-        energies, weights = energies[::-1].clip(0), weights.T[::-1]
+        energies, weights = energies[::-1].clip(0), weights.T[::-1].copy()  # BLAS takes no reversed rows.
         kept = min(DIRECTIONS, max(1, int((energies > 1e-5 * energies[0]).sum())))
         damping = 1 - (1 + energies[: min(kept, DAMPED)] / (energies.mean() + 1e-9)) ** -0.25
         return cls(mean, mixing, grids.unit(weights[:kept] @ flat), damping.astype(np.float32))

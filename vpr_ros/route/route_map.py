@@ -15,10 +15,11 @@ from vpr_ros.match import Match, Reason, State
 from vpr_ros.paths import expanded
 from vpr_ros.route.appearances import Appearances
 from vpr_ros.route.course import Course
-from vpr_ros.route.derived import Derived
+from vpr_ros.route.derived import LARGE, Derived
 from vpr_ros.route.file import MapFile, damage_reported
 from vpr_ros.route.graph import Graph
 from vpr_ros.route.model import Model, evenly
+from vpr_ros.route.strangers import lasting_likeness
 
 DISTRICT, DISTRICT_SAMPLE, DISTRICT_PROBES = 2048, 160, 12  # Keyframes.
 GAP_BELOW, CONTINUOUS_ABOVE = 2.5, 4.0  # In spreads above chance.
@@ -36,14 +37,15 @@ class RouteMap:
         self.model = self.codebook = derived.model  # Sketches are made with the latter, in every district.
         columns = derived.per_keyframe()
         self.sketches = {kind: columns[kind] for kind in self.kinds}
-        self.ref_frames, self.stamps, steps = columns["frame"], columns["stamp"], columns["step"]
+        self.ref_frames, self.stamps, self._steps = columns["frame"], columns["stamp"], columns["step"]
         self.appearances = Appearances(file, self.model, len(self), derived.learned())
         self.routes, self.waypoints = file.routes(), file.waypoints()
         # Where keyframes are so sparse that neighbours seldom look alike, gaps cannot be told.
-        self.is_continuous = bool(np.median(steps) > CONTINUOUS_ABOVE)
-        self.graph = Graph(columns["route"], (steps < GAP_BELOW) & self.is_continuous)
+        self.is_continuous = bool(np.median(self._steps) > CONTINUOUS_ABOVE)
+        self.graph = Graph(columns["route"], (self._steps < GAP_BELOW) & self.is_continuous)
         self.course = Course(self.graph, self.routes, derived.poses())
         self.focus = range(len(self))  # The places that the model is for.
+        self.strangers = self._strangers()
         links = file.links()
         self.graph.link(links[self.course.may_coincide(*self.graph.places[links].T)])
 
@@ -74,12 +76,13 @@ class RouteMap:
         sample = local.sample(DISTRICT_SAMPLE)
         local.model = Model.fit(sample, self.file.grids(sample.tolist()), DISTRICT_PROBES)
         local.appearances = Appearances(self.file, local.model, len(self), self.appearances.learned)
+        local.strangers = local._strangers()
         return local
 
     def unfocused(self) -> RouteMap:
         """The same map, with no place that its model is good enough for."""
         whole = copy(self)
-        whole.focus = range(0)
+        whole.focus, whole.strangers = range(0), 0.0
         return whole
 
     def sample(self, most: int) -> Ints:
@@ -115,3 +118,9 @@ class RouteMap:
     def match(self, state: State, reason: Reason, keyframe: int, confidence: float) -> Match:
         route = self.routes[self.graph.routes[keyframe]].name
         return Match(state, reason, keyframe, int(self.ref_frames[keyframe]), confidence, route)
+
+    def _strangers(self) -> float:
+        """How well unrelated stretches of the focus fit each other. In a sparse map no likeness lasts."""
+        keyframes = self.graph.order[self.focus.start : min(self.focus.stop, self.focus.start + LARGE)]
+        is_continuous = np.median(self._steps[keyframes]) > CONTINUOUS_ABOVE
+        return lasting_likeness(np.hstack([each[keyframes] for each in self.sketches.values()])) * float(is_continuous)

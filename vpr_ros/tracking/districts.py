@@ -14,13 +14,15 @@ from vpr_ros.tracking.dtw import Column
 
 HOME_SHARE = 0.9  # The chance that a robot turns up again in the district where it was.
 BORDER = 128  # Keyframes from a district's end at which the next one takes over.
-ELSEWHERE, LEAST_STAY = 0.2, 8  # The mass that it takes to leave a district, and the views before that.
+ELSEWHERE = 0.2  # The mass that it takes to leave a district.
+# In views. Moving takes as long as dozens of them, so each move that brings no lock makes the next wait longer.
+LEAST_STAY, LONGEST_STAY = 8, 128
 
 
 class Districts:
     def __init__(self, route_map: RouteMap, start: Ints) -> None:
         self._map, self._is_large, self._stay = route_map, len(route_map) > derived.LARGE, LEAST_STAY
-        self.current = route_map
+        self.current, self._patience = route_map, LEAST_STAY
         if self._is_large:
             self.current = route_map.district(int(start[0])) if len(start) else route_map.unfocused()
 
@@ -34,7 +36,8 @@ class Districts:
     def moves_on(self, match: Match, column: Column) -> bool:
         """Take the verdict on a view, and say whether another district is the current one now."""
         self._stay += 1
-        if not self._is_large or self._stay < LEAST_STAY:
+        self._patience = LEAST_STAY if match.is_tracking else self._patience
+        if not self._is_large or self._stay < self._patience:
             return False
         if match.is_tracking and match.index is not None:
             keyframe, is_due = match.index, self._is_at_border(match.index) or self.current.file is not self._map.file
@@ -42,6 +45,7 @@ class Districts:
             masses = column.masses * ~self.current.is_in_focus(column.keyframes)
             keyframe, is_due = int(column.keyframes[masses.argmax()]), masses.sum() > ELSEWHERE
         if is_due:
+            self._patience = min(2 * self._patience, LONGEST_STAY) if self.current.focus else LEAST_STAY
             self.current, self._stay = self._map.district(keyframe), 0
         return is_due
 

@@ -13,6 +13,8 @@ NEUTRAL = 2.5  # The score that speaks neither for a place nor against it.
 # Between two look-alike places, noise must not decide by making one of two fine scores finer.
 MOST_AGAINST, MOST_FOR = -4.0, 7.5
 ALL_NEW = 0.85
+# Where streets are all of one style, strangers fit each other for many views on end, and a place must fit better.
+USUAL_STRANGERS, WARINESS, MOST_WARINESS = 2.0, 4.0, 2.75
 
 
 def novelty(view: View) -> float:
@@ -21,10 +23,11 @@ def novelty(view: View) -> float:
 
 
 def weigh(view: View) -> Evidence:
-    weight = novelty(view)
+    weight, wariness = novelty(view), min(max(0.0, WARINESS * (view.map.strangers - USUAL_STRANGERS)), MOST_WARINESS)
 
     def ratios(keyframes: Ints) -> Floats:
-        excess = np.clip(view.scores(keyframes) - NEUTRAL, MOST_AGAINST, MOST_FOR)
+        neutral = NEUTRAL + wariness * view.map.is_in_focus(keyframes) if wariness else NEUTRAL
+        excess = np.clip(view.scores(keyframes) - neutral, MOST_AGAINST, MOST_FOR)
         # A chance likeness lasts for several views and must not add up. A mismatch needs less repeating.
         return np.asarray(np.exp(SLOPE * excess * np.where(excess > 0, weight, weight**0.5)))
 
