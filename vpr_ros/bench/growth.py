@@ -12,7 +12,7 @@ import numpy as np
 
 from vpr_ros.arrays import Image
 from vpr_ros.bench import child, filler, rig
-from vpr_ros.bench.rig import Rig, Row, milliseconds
+from vpr_ros.bench.rig import Rig, Row, milliseconds, settled_milliseconds
 from vpr_ros.errors import VprError
 from vpr_ros.localizer import Localizer
 from vpr_ros.matchers import catalogue
@@ -30,14 +30,13 @@ def rows(setup: Rig, sizes: Sequence[int]) -> Iterator[Row]:
         if (count := MapFile.open(path).count()) < size - PAPERS_KEYFRAMES / 10:
             yield _filled(setup, path, size - count)._replace(what=f"{size:,} keyframes: record")
         route_map, targets = RouteMap.open(path), TARGETS.get(size, ("", ""))
-        drives = {"tracking": setup.drive, "searching": elsewhere}
-        for (state, frames), target in zip(drives.items(), targets, strict=True):
-            yield Row(
-                f"{size:,} keyframes: {state}", _against_the_paper(route_map, frames), target and f"{target} times"
-            )
+        drives = {"tracking": (setup.drive, rig.SETTLING), "searching": (2 * elsewhere, len(elsewhere))}
+        for (state, drive), target in zip(drives.items(), targets, strict=True):
+            yield Row(f"{size:,} keyframes: {state}", _against_the_paper(path, *drive), target and f"{target} times")
         yield Row(
             f"{size:,} keyframes: dense Bayes filter", _against_bayes(route_map, setup), "20 times" * (size == 100_000)
         )
+        yield Row(f"{size:,} keyframes: first lock", _locking(route_map, setup))
         yield Row(f"{size:,} keyframes: open", _opening(path, setup), "2 s, 400 MB" * (size == 1_000_000))
 
 
@@ -50,10 +49,10 @@ def _filled(setup: Rig, path: Path, count: int) -> Row:
     return Row("", f"{1000 * (time.perf_counter() - started) / count:.2f} ms a keyframe, once described", "flat")
 
 
-def _against_the_paper(route_map: RouteMap, frames: Sequence[Image]) -> str:
+def _against_the_paper(path: Path, frames: Sequence[Image], settling: int) -> str:
     """The paper's is OpenCV's HOG with 32-pixel cells on the full frame, then the cosine with every keyframe."""
     if not hasattr(cv2, "HOGDescriptor"):
-        ours = rig.update_milliseconds(route_map, frames)
+        ours = settled_milliseconds(Localizer(RouteMap.open(path)), frames, settling)
         return f"{ours:.2f} ms; OpenCV {cv2.__version__} has no HOGDescriptor for the paper's pipeline"
     hog = cv2.HOGDescriptor(rig.SIZE, (64, 64), (32, 32), (32, 32), 9)
     keyframes = np.random.default_rng(0).random((PAPERS_KEYFRAMES, hog.getDescriptorSize()), np.float32)
@@ -63,7 +62,8 @@ def _against_the_paper(route_map: RouteMap, frames: Sequence[Image]) -> str:
         return (keyframes @ (vector / np.linalg.norm(vector))).argmax()
 
     rounds = [
-        (milliseconds(Localizer(route_map).update, frames), milliseconds(papers, frames)) for _ in range(rig.ROUNDS)
+        (settled_milliseconds(Localizer(RouteMap.open(path)), frames, settling), milliseconds(papers, frames[:100]))
+        for _ in range(rig.ROUNDS)
     ]
     ours, theirs = np.min(rounds, axis=0)
     return f"{ours:.2f} ms, {theirs / ours:.1f} times as fast as the paper's {theirs:.2f} ms on {PAPERS_KEYFRAMES:,}"
@@ -77,6 +77,16 @@ def _against_bayes(route_map: RouteMap, setup: Rig) -> str:
         return f"missing: {error}"
     theirs = milliseconds(lambda *frame: bayes.match(localizer.eye.look(*frame)), setup.drive[:DENSE_FRAMES])
     return f"{theirs:.1f} ms, {theirs / rig.update_milliseconds(route_map, setup.drive):.1f} times ours"
+
+
+def _locking(route_map: RouteMap, setup: Rig) -> str:
+    localizer, times = Localizer(route_map), []
+    for number, image in enumerate(setup.drive):
+        started, match = time.perf_counter(), localizer.update(image, number / 10)
+        times.append(1000 * (time.perf_counter() - started))
+        if match.is_tracking:
+            return f"after {len(times)} frame(s), of which the slowest took {max(times):.0f} ms"
+    return "never"
 
 
 def _opening(path: Path, setup: Rig) -> str:

@@ -20,7 +20,7 @@ from vpr_ros.simulation.world import World
 
 SIZE, SMALL = (640, 480), (256, 192)
 STEP, STREET_FRAMES = 0.6, 250  # Frames lie so many metres apart that each is a new view, and none is skipped.
-DRIVE_FRAMES, ROUNDS = 200, 3
+DRIVE_FRAMES, SETTLING, ROUNDS = 240, 40, 3
 ROUTE, ELSEWHERE, OTHERS = 100, 101, range(102, 110)  # Seeds of towns.
 
 Update = Callable[[Any, float], object]
@@ -58,8 +58,14 @@ def milliseconds(update: Update, frames: Sequence[Any], rate: float = 10) -> flo
     return 1000 * (time.perf_counter() - started) / len(frames)
 
 
+def settled_milliseconds(localizer: Localizer, frames: Sequence[Image], settling: int = SETTLING) -> float:
+    """For one update, once the first frames have given a lock or shown that there is none."""
+    milliseconds(localizer.update, frames[:settling])
+    return milliseconds(lambda image, stamp: localizer.update(image, stamp + settling / 10), frames[settling:])
+
+
 def update_milliseconds(route_map: RouteMap, frames: Sequence[Image]) -> float:
-    return min(milliseconds(Localizer(route_map).update, frames) for _ in range(ROUNDS))
+    return min(settled_milliseconds(Localizer(route_map), frames) for _ in range(ROUNDS))
 
 
 class Rig:

@@ -36,7 +36,7 @@ class Appearances:
         """For each kind, their whitened grids in one stack."""
         wanted = appearances.tolist()
         if len(self._cache) > CACHED:
-            self._cache = {}
+            self._cache = dict(list(self._cache.items())[CACHED // 2 :])
         if missing := [each for each in wanted if each not in self._cache]:
             missing += self._coming(max(missing)) if len(missing) <= FEW else []
             stacks = self._model.whitened(self._file.grids(*zip(*map(self._origin, missing), strict=True)))

@@ -11,18 +11,20 @@ from vpr_ros.match import Match
 from vpr_ros.route import derived
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking.dtw import Column
+from vpr_ros.tracking.search import SCANNED
 
 HOME_SHARE = 0.9  # The chance that a robot turns up again in the district where it was.
 BORDER = 128  # Keyframes from a district's end at which the next one takes over.
 ELSEWHERE = 0.2  # The mass that it takes to leave a district.
 # In views. Moving takes as long as dozens of them, so each move that brings no lock makes the next wait longer.
 LEAST_STAY, LONGEST_STAY = 8, 128
+EAGER_VIEWS, SCAN_PERIOD = 40, 4  # Without a lock, the whole map is scanned with each view at first, and then less.
 
 
 class Districts:
     def __init__(self, route_map: RouteMap, start: Ints) -> None:
         self._map, self._is_large, self._stay = route_map, len(route_map) > derived.LARGE, LEAST_STAY
-        self.current, self._patience = route_map, LEAST_STAY
+        self.current, self._patience, self._lost = route_map, LEAST_STAY, 1
         if self._is_large:
             self.current = route_map.district(int(start[0])) if len(start) else route_map.unfocused()
 
@@ -33,9 +35,17 @@ class Districts:
             1 - HOME_SHARE + HOME_SHARE * len(self._map) / len(self.current.focus) * self.current.is_in_focus(keyframes)
         )
 
+    def scanned(self) -> int:
+        """How many sketches from everywhere this view may be compared with."""
+        if not self._stay:  # The last views are being judged again.
+            return 0
+        if not self._lost:
+            return SCANNED // 8
+        return SCANNED if self._lost < EAGER_VIEWS or self._lost % SCAN_PERIOD == 0 else 0
+
     def moves_on(self, match: Match, column: Column) -> bool:
         """Take the verdict on a view, and say whether another district is the current one now."""
-        self._stay += 1
+        self._stay, self._lost = self._stay + 1, 0 if match.is_tracking else self._lost + 1
         self._patience = LEAST_STAY if match.is_tracking else self._patience
         if not self._is_large or self._stay < self._patience:
             return False

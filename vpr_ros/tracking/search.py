@@ -12,8 +12,7 @@ from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking.similarity import View
 
 CANDIDATES = 16
-# Sketches from all over a large map that one view is compared with, without a lock and with one.
-SCANNED, GLANCED_AT = 24_576, 4096
+SCANNED = 24_576  # Sketches from all over a large map that one view is compared with.
 CHUNK = 512
 
 
@@ -21,17 +20,18 @@ class Search:
     def __init__(self, route_map: RouteMap) -> None:
         self._map, self._rng = route_map, np.random.default_rng(0)
 
-    def candidates(self, view: View, is_urgent: bool = True) -> Ints:
-        """The best of the district, and of an even sample of the rest. Neighbours look alike, so that soon hits."""
+    def candidates(self, view: View, scanned: int = SCANNED) -> Ints:
+        """The best of the district, and of so many from everywhere. Neighbours look alike, so a sample soon hits."""
         queries, focus, learned = queries_of(view), view.map.focus, view.map.appearances.learned
-        stride = -(-(len(self._map) + len(learned)) // (SCANNED if is_urgent else GLANCED_AT))
-        some = slice(int(self._rng.integers(stride)), None, stride)
-        if len(focus) in (0, len(self._map)):
-            return _best(queries, view.map, some, some, CANDIDATES)
-        own = self._map.graph.order[focus.start : focus.stop], view.map.is_in_focus(learned["keyframe"])
-        return np.append(
-            _best(queries, view.map, *own, CANDIDATES), _best(queries, view.map, some, some, CANDIDATES // 2)
-        )
+        found, is_all = [], len(focus) in (0, len(self._map))
+        if not is_all:
+            own = self._map.graph.order[focus.start : focus.stop], view.map.is_in_focus(learned["keyframe"])
+            found.append(_best(queries, view.map, *own, CANDIDATES))
+        if scanned or is_all:
+            stride = -(-(len(self._map) + len(learned)) // (SCANNED if is_all else scanned))
+            some = slice(int(self._rng.integers(stride)), None, stride)
+            found.append(_best(queries, view.map, some, some, CANDIDATES if is_all else CANDIDATES // 2))
+        return np.concatenate(found)
 
 
 def queries_of(view: View) -> Grids:

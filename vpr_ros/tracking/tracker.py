@@ -76,7 +76,7 @@ class Tracker:
         if is_routine and not is_expected:
             view.measure_chance(self.conditions.probes)
         if not is_expected or self._views % SEARCH_PERIOD == 0:  # Somewhere else may fit better still.
-            candidates = self._search.candidates(view, is_urgent=not self.match.is_tracking)
+            candidates = self._search.candidates(view, self._districts.scanned())
         column = self.dtw.extend(steps, evidence.weigh(view), candidates)
         self.match = self._verdict.judge(view, column, steps, is_routine and is_expected)
         if self._verdict.step is not None:
