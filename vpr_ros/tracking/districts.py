@@ -15,7 +15,8 @@ from vpr_ros.tracking.search import SCANNED
 
 HOME_SHARE = 0.9  # The chance that a robot turns up again in the district where it was.
 BORDER = 128  # Keyframes from a district's end at which the next one takes over.
-ELSEWHERE = 0.2  # The mass that it takes to leave a district.
+FIRST_CHOICE, LEAVING = 0.2, 0.999  # The masses that it takes to choose a district, and to leave one.
+LOYALTY = 12  # Views after a lock in which no other district is tried.
 # In views. Moving takes as long as dozens of them, so each move that brings no lock makes the next wait longer.
 LEAST_STAY, LONGEST_STAY = 8, 128
 EAGER_VIEWS, SCAN_PERIOD = 40, 4  # Without a lock, the whole map is scanned with each view at first, and then less.
@@ -53,7 +54,8 @@ class Districts:
             keyframe, is_due = match.index, self._is_at_border(match.index) or self.current.file is not self._map.file
         else:
             masses = column.masses * ~self.current.is_in_focus(column.keyframes)
-            keyframe, is_due = int(column.keyframes[masses.argmax()]), masses.sum() > ELSEWHERE
+            keyframe, is_due = int(column.keyframes[masses.argmax()]), masses.sum() > (LEAVING if self.current.focus else FIRST_CHOICE)
+            is_due &= self._lost > LOYALTY or not self.current.focus
         if is_due:
             self._patience = min(2 * self._patience, LONGEST_STAY) if self.current.focus else LEAST_STAY
             self.current, self._stay = self._map.district(keyframe), 0

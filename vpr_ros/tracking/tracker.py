@@ -23,7 +23,7 @@ from vpr_ros.tracking.verdict import Verdict
 SEARCH_PERIOD, CONVINCING, MARGIN = 16, 4.5, 3
 # One view cannot undo a lock this sure, so while the route goes on as expected, only some are checked in full.
 BEYOND_DOUBT, CHECK_PERIOD = 0.998, 8
-REPLAYED = 10  # Views that are judged again in a district that the robot seems to have been put down in.
+REPLAYED = 16  # Views that are judged again in a district that the robot seems to have been put down in.
 NO_KEYFRAMES = np.empty(0, np.intp)
 
 
