@@ -88,10 +88,11 @@ def bgr(image: Image) -> Image:
     return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
 
 
-def resized(image: Image, width: int, height: int) -> Image:
+def resized(image: Image, width: int, height: int, in_grey: bool = False) -> Image:
     """Resize without aliasing. Area averaging is quick only for exact halves, so aim for those."""
     while image.shape[1] >= 3 * width and image.shape[0] >= 3 * height:
         image = _halved(image)
+    image = grey(image) if in_grey else image
     doublings = max(0, int(math.log2(max(image.shape[1] / width, image.shape[0] / height)) + 0.5))
     if image.shape[1::-1] != (size := (width << doublings, height << doublings)):
         image = cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)

@@ -14,9 +14,7 @@ from vpr_ros.arrays import Floats, Ints
 def unit(vectors: Floats) -> Floats:
     """Each row scaled to length one."""
     if vectors.ndim == 1:
-        return np.multiply(
-            vectors, 1 / (math.sqrt(vectors @ vectors) + 1e-9), dtype=np.result_type(vectors, np.float32)
-        )
+        return np.divide(vectors, np.float32(math.sqrt(vectors @ vectors) + 1e-9))
     return np.divide(vectors, np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None] + np.float32(1e-9))
 
 
@@ -29,7 +27,6 @@ def pooled(grid: Floats) -> Floats:
     return grid.ravel()
 
 
-@cache
 def shifts_within(reach: tuple[int, int]) -> Ints:
     """Rows and columns by which to look down and right. First come the level ones, from left to right.
 
@@ -40,13 +37,18 @@ def shifts_within(reach: tuple[int, int]) -> Ints:
     return np.array([(row, column) for row in rows for column in columns if row == 0 or column % 2 == 0])
 
 
+@cache
+def _corners(reach: tuple[int, int]) -> tuple[Ints, ...]:
+    return tuple((shifts_within(reach) + reach).T.copy())
+
+
 def shifted(grid: Floats, reach: tuple[int, int]) -> Floats:
     """A grid under each shift within reach, as cameras x shifts x values."""
     cameras, rows, columns, channels = grid.shape
     up, across = reach
     padded = np.zeros((cameras, rows + 2 * up, columns + 2 * across, channels), np.float32)
     padded[:, up : up + rows, across : across + columns] = grid
-    down, right = (shifts_within(reach) + reach).T
+    down, right = _corners(reach)
     return _windows(padded, rows, columns)[:, down, right].reshape(cameras, -1, rows * columns * channels)
 
 

@@ -21,7 +21,7 @@ _TONE = ((np.arange(256) + 8) ** 0.25).astype(np.float32)
 
 
 def thumbnail(image: Image) -> Image:
-    return images.resized(images.grey(image), WIDTH, HEIGHT)
+    return images.resized(image, WIDTH, HEIGHT, in_grey=True)
 
 
 def describe(small: Image) -> Floats:

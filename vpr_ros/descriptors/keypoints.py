@@ -24,7 +24,7 @@ class Keypoints(NamedTuple):
 
 
 def thumbnail(image: Image) -> Image:
-    return images.resized(images.grey(image), WIDTH, HEIGHT)
+    return images.resized(image, WIDTH, HEIGHT, in_grey=True)
 
 
 def detect(image: Image, most: int) -> Keypoints:

@@ -116,24 +116,23 @@ class MapFile:
     def grids(self, keyframes: Sequence[int], drives: Sequence[int] = ()) -> Grids:
         """For each kind, the keyframes' grids in one stack: as these drives saw them, or as they were recorded."""
         with damage_reported(self.path):
-            blobs = [
-                self._grids(int(keyframe), int(drive))
-                for keyframe, drive in zip_longest(keyframes, drives, fillvalue=RECORDED)
-            ]
+            blobs = self._blobs(list(zip_longest(map(int, keyframes), map(int, drives), fillvalue=RECORDED)))
             records = np.frombuffer(b"".join(blobs), self.header.layout).reshape(len(keyframes))
         return {kind: _unpacked(records[kind]) for kind in self.header.shapes}
 
     def identity(self) -> tuple[int, bytes]:
         """Learning and editing leave it as it is, and recording does not."""
         with damage_reported(self.path):
-            return self.count(), self._grids(self.count() - 1, RECORDED)
+            return self.count(), self._blobs([(self.count() - 1, RECORDED)])[0]
 
-    def _grids(self, keyframe: int, drive: int) -> bytes:
-        source = "appearances WHERE number" if drive == RECORDED else "learned WHERE drive"
-        data: bytes = self.db.execute(f"SELECT grids FROM {source} = ? AND keyframe = ?", (drive, keyframe)).fetchone()[
-            0
-        ]
-        return data
+    def _blobs(self, wanted: list[tuple[int, int]]) -> list[bytes]:
+        """For keyframes and drives. One query takes the file's lock once, which costs more than a row does."""
+        found = {}
+        for source, is_learned in (("number, grids FROM appearances", False), ("drive, grids FROM learned", True)):
+            if listed := ",".join(str(keyframe) for keyframe, drive in wanted if (drive != RECORDED) == is_learned):
+                rows = self.db.execute(f"SELECT keyframe, {source} WHERE keyframe IN ({listed})")
+                found.update({(keyframe, drive): data for keyframe, drive, data in rows})
+        return [found[each] for each in wanted]
 
 
 def _pose_frame(name: str, is_fixed: bool, datum: list[float] | None) -> PoseFrame:

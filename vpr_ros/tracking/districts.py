@@ -54,7 +54,10 @@ class Districts:
             keyframe, is_due = match.index, self._is_at_border(match.index) or self.current.file is not self._map.file
         else:
             masses = column.masses * ~self.current.is_in_focus(column.keyframes)
-            keyframe, is_due = int(column.keyframes[masses.argmax()]), masses.sum() > (LEAVING if self.current.focus else FIRST_CHOICE)
+            keyframe, is_due = (
+                int(column.keyframes[masses.argmax()]),
+                masses.sum() > (LEAVING if self.current.focus else FIRST_CHOICE),
+            )
             is_due &= self._lost > LOYALTY or not self.current.focus
         if is_due:
             self._patience = min(2 * self._patience, LONGEST_STAY) if self.current.focus else LEAST_STAY

@@ -123,6 +123,6 @@ def _gathered(targets: Ints, flows: Floats, keyframes: Ints) -> Floats:
 def _pruned(last: Slice) -> Column:
     """In a large map every path starts faint, so none that has gained on a new one is negligible."""
     column = last.column
-    kept = np.argsort(column.masses)[-LIVE:]
+    kept = column.masses.argsort()[-LIVE:]
     kept = kept[column.masses[kept] > min(NEGLIGIBLE, last.entering)]
     return Column(column.keyframes[kept], column.masses[kept], column.off_route)
