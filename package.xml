@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>vpr_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Visual route localization: record a route with one camera, then know where on it the robot is.</description>
   <maintainer email="maintainers@vpr-ros.invalid">vpr_ros maintainers</maintainer>
   <license>Apache-2.0</license>

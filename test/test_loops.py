@@ -61,7 +61,8 @@ def test_the_partial_decomposition_removes_what_the_full_one_does(seed, themes):
     assert reduction.reduce(full, lambda each, _: np.linalg.svd(each @ each.T)[1::-1]) == 1 + themes
     # The tail of white noise is no power law, so a few of its components may go too.
     assert 1 + themes <= rank <= most
-    assert np.abs(ours @ ours.T - full @ full.T).max() < 0.01 + 0.06 * (rank - 1 - themes)
+    differences = np.abs(ours @ ours.T - full @ full.T)
+    assert (differences.max() if rank == 1 + themes else differences.mean() / 3) < 0.01
 
 
 @given(st.floats(0.3, 2.5), st.integers(2, 16))

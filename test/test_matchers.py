@@ -69,10 +69,10 @@ def test_seqslam_finds_a_faint_line_under_a_bright_stretch(speed):
 def test_the_svm_scores_as_a_linear_one_on_the_vectors_does():
     rng = np.random.default_rng(0)
     route = unit(rng.normal(size=(40, 50)))
-    view = unit(route[19:22].sum(axis=0) + rng.normal(0, 0.05, 50))
+    view = unit(route[20] + rng.normal(0, 0.05, 50))
     guess, offsets = svm.Svm(40, lambda: route @ route.T).guess(route @ view), np.abs(np.arange(40) - 20)
-    used = (offsets <= 1) | (offsets > 10)
-    plain = SVC(C=svm.PENALTY, kernel="linear", class_weight="balanced").fit(route[used], offsets[used] <= 1)
+    used = (offsets == 0) | (offsets > 10)
+    plain = SVC(C=svm.PENALTY, kernel="linear", class_weight="balanced").fit(route[used], offsets[used] == 0)
     margin = plain.decision_function([view])[0] / np.linalg.norm(plain.coef_)
     assert guess[:2] == (20, pytest.approx((1 + np.tanh(margin)) / 2, abs=1e-3))
 

@@ -113,7 +113,9 @@ def test_tf_is_sent_only_while_tracking_in_the_fixed_frame(robot, town, tmp_path
 def test_a_click_on_the_strip_tells_look_alikes_apart(robot, town, tmp_path):
     twin = town.lesson[60:120]
     again = town.drive([shot.along for shot in twin])
-    path = town.record(tmp_path / "twins.vprmap", restamped([*twin, *town.elsewhere, *again]), frame=None)
+    path = town.record(
+        tmp_path / "twins.vprmap", restamped([*twin, *town.elsewhere, *again, *town.lesson[160:]]), frame=None
+    )
     node, route_map = robot.localizer(path), RouteMap.open(path)
     camera, clicks = robot.publisher("image"), robot.publisher("initialpose", PoseWithCovarianceStamped)
     assert robot.show(camera, twin[:10])[-1]["reason"] == "ambiguous"

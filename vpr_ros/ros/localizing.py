@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -95,10 +96,11 @@ class Localizing:
         self._health.count(match, frame.stamp, time.monotonic() - started)
         try:
             self._display.show(match, frame.images, message.header)
-            if self._apprentice:
-                self._apprentice.watch()
         except MapError as error:
-            self._node.get_logger().error(str(error), throttle_duration_sec=5.0)
+            self._node.get_logger().error(f"Cannot draw: {error}", throttle_duration_sec=5.0)
+        if self._apprentice:
+            with suppress(MapError):  # Localizing reads the same rows, and says so.
+                self._apprentice.watch()
 
     def _hear_apprentice(self) -> None:
         for news in self._apprentice.news() if self._apprentice else ():
