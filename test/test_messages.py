@@ -108,3 +108,16 @@ def test_a_malformed_message_is_a_bad_frame_and_nothing_worse(encoding, height, 
             assert messages.decode(each).dtype == np.uint8
         except BadFrameError as error:
             assert str(error)  # noqa: PT017
+
+
+def test_a_jpeg_is_decoded_as_small_as_will_do_even_when_its_size_changes(town):
+    reducer, shapes = messages.Reducer((320, 240)), []
+    for size in [(1920, 1080)] * 2 + [(640, 480)] * 2 + [(320, 240)]:
+        image = cv2.resize(town.lesson[0].image, size)
+        decoded = reducer.decode(SimpleNamespace(format="jpeg", data=cv2.imencode(".jpg", image)[1].tobytes()))
+        assert (
+            np.abs(cv2.resize(image, decoded.shape[1::-1], interpolation=cv2.INTER_AREA) - decoded.astype(int)).mean()
+            < 4
+        )
+        shapes.append(decoded.shape[1::-1])
+    assert shapes == [(1920, 1080), (480, 270), (320, 240), (320, 240), (320, 240)]

@@ -1,0 +1,92 @@
+"""Maps beyond one district, and streets that resemble each other."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scenes import assert_follows, restamped, run
+
+from vpr_ros import Localizer, RouteMap
+from vpr_ros.bench import filler, rig
+from vpr_ros.evaluation import weakness
+from vpr_ros.route.file import MapFile
+from vpr_ros.route.strangers import lasting_likeness
+from vpr_ros.tracking import search
+
+
+@pytest.fixture(scope="module")
+def streets(tmp_path_factory):
+    images = (image for seed in range(20, 24) for image in rig.street(seed, (192, 144)))
+    return rig.record(tmp_path_factory.mktemp("streets") / "a.vprmap", images)
+
+
+@pytest.fixture(scope="module")
+def large(streets, town, tmp_path_factory):
+    """The town's street and another, with 6,000 keyframes between them."""
+    path, donor = (
+        town.record(tmp_path_factory.mktemp("large") / "a.vprmap", town.elsewhere, route="far"),
+        MapFile.open(streets),
+    )
+    filler.append(path, donor, filler.spliced(donor, 0), 6000)
+    return RouteMap.open(town.record(path, town.lesson, append=True, route="main"))
+
+
+def test_a_route_is_found_among_thousands_of_keyframes_and_again_after_a_jump_to_another(large, town, monkeypatch):
+    monkeypatch.setattr("vpr_ros.tracking.districts.SCANNED", 2048)
+    matches = run(Localizer(large), restamped([*town.night, *town.elsewhere]))
+    assert_follows(matches[: len(town.night)], town.night, 0.9)
+    assert_follows(matches[len(town.night) + 2 :], town.elsewhere[2:], 0.6)
+    assert {match.route for match in matches[len(town.night) + 2 :] if match.is_tracking} == {"far"}
+
+
+def test_the_lock_holds_from_district_to_district(large, town, monkeypatch):
+    monkeypatch.setattr("vpr_ros.route.route_map.DISTRICT", 64)
+    monkeypatch.setattr("vpr_ros.tracking.districts.BORDER", 12)
+    localizer = Localizer(large)
+    assert_follows(run(localizer, town.night), town.night, 0.9)
+    assert localizer.located.view.map.focus.stop == len(large)
+
+
+def test_an_unmapped_street_of_the_same_style_is_hardly_ever_taken_for_a_mapped_one(streets):
+    for seed in (7, 8):
+        localizer = Localizer(RouteMap.open(streets))
+        locks = [localizer.update(image, at / 10).is_tracking for at, image in enumerate(rig.street(seed, (192, 144)))]
+        assert np.mean(locks) < 0.03
+
+
+def test_a_second_lap_is_no_stranger():
+    lap = np.random.default_rng(0).integers(-127, 127, (200, 128))
+    assert lasting_likeness(np.vstack([lap, lap])) == pytest.approx(lasting_likeness(lap), abs=0.3)
+
+
+@given(st.integers(0, 10_000), st.integers(2, 1500))
+def test_the_chunked_scan_agrees_with_one_product(seed, count):
+    rng = np.random.default_rng(seed)
+    sketches, queries = rng.integers(-127, 127, (count, 16), np.int8), rng.normal(size=(16, 9)).astype(np.float32)
+    best = (sketches @ queries).max(axis=1)
+    assert search.likeness({"hog": queries}, {"hog": sketches}) == pytest.approx(best / best.std(), rel=1e-3, abs=1e-3)
+
+
+def test_the_check_follows_a_look_alike_that_its_sample_meets(streets, town, tmp_path, monkeypatch):
+    monkeypatch.setattr(weakness, "COMPARED", 200)
+    path = town.record(tmp_path / "a.vprmap", town.lesson[:120], frame=None)
+    filler.append(path, donor := MapFile.open(streets), filler.spliced(donor, 0), 600)
+    route_map = RouteMap.open(
+        town.record(path, town.drive(np.arange(0, 24, 0.2), left=0.05), None, append=True, route="b")
+    )
+    found = weakness.weak_stretches(route_map, weakness.survey(route_map, range(0, len(route_map), weakness.BLOCK)))
+    assert sum(each.last - each.first for each in found if each.kind == "look-alike" and each.last < 70) > 40
+
+
+def test_the_benchmark_measures_a_small_map(vpr):
+    code, said, _ = vpr("bench", "growth", "--keyframes", 1000)
+    assert (code, "1,000 keyframes: tracking" in said, "after 1 frame" in said) == (0, True, True), said
+
+
+def test_the_help_needs_no_heavy_library():
+    script = "import sys; from vpr_ros.cli.main import parser; parser().format_help(); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"cv2", "scipy", "numpy"} & set(loaded)
