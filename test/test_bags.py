@@ -74,6 +74,16 @@ def test_what_a_killed_recorder_left_in_its_write_ahead_log_is_read(vpr, town, t
     assert "from 2 frames" in vpr("map", bag.path, "-o", tmp_path / "a.vprmap")[1]
 
 
+def test_the_good_parts_of_a_split_bag_are_read_and_the_others_are_named(vpr, town, tmp_path):
+    with BagWriter(tmp_path / "a") as bag:
+        bag.image("/image", 1.0, town.lesson[0].image)
+    next(bag.path.glob("*.mcap")).rename(bag.path / "a_2.mcap")
+    for name in ("a_0.mcap", "a_1.mcap.zstd"):
+        (bag.path / name).touch()
+    code, said, error = vpr("map", bag.path, "-o", tmp_path / "a.vprmap")
+    assert (code, "from 1 frames" in said, error.count("warning"), "a_1.mcap.zstd" in error) == (0, True, 3, True)
+
+
 def test_a_real_ros_1_bag_without_its_index(data, tmp_path):
     whole = data / "bags" / "kapture_t265" / "trimmed_locoffice.bag"
     (cut := tmp_path / "a.bag.active").write_bytes(whole.read_bytes()[:-2000])

@@ -1,7 +1,9 @@
 """Maps beyond one district, and streets that resemble each other."""
 
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from scenes import assert_follows, restamped, run
 from vpr_ros import Localizer, RouteMap
 from vpr_ros.bench import filler, rig
 from vpr_ros.evaluation import weakness
+from vpr_ros.route import editing
 from vpr_ros.route.file import MapFile
 from vpr_ros.route.strangers import lasting_likeness
 from vpr_ros.tracking import search
@@ -43,11 +46,36 @@ def test_a_route_is_found_among_thousands_of_keyframes_and_again_after_a_jump_to
 
 
 def test_the_lock_holds_from_district_to_district(large, town, monkeypatch):
-    monkeypatch.setattr("vpr_ros.route.route_map.DISTRICT", 64)
+    monkeypatch.setattr("vpr_ros.route.district.SIZE", 64)
     monkeypatch.setattr("vpr_ros.tracking.districts.BORDER", 12)
     localizer = Localizer(large)
     assert_follows(run(localizer, town.night), town.night, 0.9)
     assert localizer.located.view.map.focus.stop == len(large)
+
+
+def test_a_twin_in_another_district_is_ambiguous_until_it_is_linked(large, town, tmp_path, monkeypatch):
+    monkeypatch.setattr("vpr_ros.tracking.districts.SCANNED", 1024)
+    path = town.record(Path(shutil.copy(large.path, tmp_path)), town.lesson, append=True, route="again")
+    route_map = RouteMap.open(path)
+    assert not any(m.is_tracking for start in (0, 40, 80) for m in run(Localizer(route_map), town.night[start:][:15]))
+    first, again = (route_map.graph.order[route_map.graph.span(route)].tolist() for route in (2, 3))
+    with editing.edited(path) as file:
+        editing.replace_links(file, [(later, earlier, 3.0) for later, earlier in zip(again, first, strict=True)])
+    assert_follows(run(Localizer(RouteMap.open(path)), town.night), town.night, 0.9)
+
+
+def test_a_link_leads_into_another_district(large, town, tmp_path):
+    path, shots = Path(shutil.copy(large.path, tmp_path)), town.drive(np.arange(34, 58, 0.3))
+    route_map = RouteMap.open(town.record(path, shots, append=True, route="onward"))
+    main, onward = (route_map.graph.order[route_map.graph.span(route)] for route in (2, 3))
+    gaps = np.abs(route_map.course.poses[onward, None, 0] - route_map.course.poses[main, 0])
+    with editing.edited(path) as file:
+        editing.replace_links(
+            file,
+            [(int(k), int(main[row.argmin()]), 3.0) for k, row in zip(onward, gaps, strict=True) if row.min() < 0.2],
+        )
+    matches = run(Localizer(RouteMap.open(path)), town.drive(np.arange(22, 54, 0.3), left=0.1))
+    assert (all(match.is_tracking for match in matches[8:]), matches[-1].route) == (True, "onward")
 
 
 def test_an_unmapped_street_of_the_same_style_is_hardly_ever_taken_for_a_mapped_one(streets):
@@ -81,9 +109,15 @@ def test_the_check_follows_a_look_alike_that_its_sample_meets(streets, town, tmp
     assert sum(each.last - each.first for each in found if each.kind == "look-alike" and each.last < 70) > 40
 
 
-def test_the_benchmark_measures_a_small_map(vpr):
+def test_the_benchmark_measures_a_small_map(vpr, monkeypatch):
+    for name, value in {"ROUNDS": 1, "DRIVE_FRAMES": 60, "STREET_FRAMES": 60}.items():
+        monkeypatch.setattr(rig, name, value)
     code, said, _ = vpr("bench", "growth", "--keyframes", 1000)
-    assert (code, "1,000 keyframes: tracking" in said, "after 1 frame" in said) == (0, True, True), said
+    assert (code, "1,000 keyframes: tracking" in said, "first lock" in said and "never" not in said) == (
+        0,
+        True,
+        True,
+    ), said
 
 
 def test_the_help_needs_no_heavy_library():

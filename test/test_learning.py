@@ -158,7 +158,7 @@ def test_each_lap_is_a_drive_even_without_pictures(vpr, tmp_path):
     circuit = Circuit(60)
     path = circuit.record(tmp_path / "a.vprmap", circuit.drive(np.arange(0, 63, 0.4)), pictures=False)
     folder = write_folder(tmp_path / "laps", circuit.drive(np.arange(5, 115, 0.6), night=True))
-    assert vpr("learn", path, folder)[1].count("Learned drive") == 2
+    assert vpr("learn", path, "--fps", 5, folder)[1].count("Learned drive") == 2
 
 
 def test_the_check_shows_the_stretch_that_has_changed(vpr, town, map_path, tmp_path):

@@ -6,6 +6,7 @@ import io
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import redirect_stderr, redirect_stdout
+from importlib.util import find_spec
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -41,6 +42,8 @@ def rows(rig: Rig, main: Main) -> Iterator[Row]:
         "evaluate": (updating, [rig.small_map], ["-o", folder / "report.html"]),
     }
     for kind, write in {"video": _write_video, "bag": _write_bag}.items():
+        if kind == "bag" and not find_spec("rosbags"):
+            raise VprError("a bag needs the package rosbags")
         sources, started = (
             [write(folder / f"{kind}{count}", frames[:count]) for count in (SHORT, LONG)],
             time.perf_counter(),

@@ -66,7 +66,9 @@ def _against_the_paper(path: Path, frames: Sequence[Image], settling: int) -> st
         for _ in range(rig.ROUNDS)
     ]
     ours, theirs = np.min(rounds, axis=0)
-    return f"{ours:.2f} ms, {theirs / ours:.1f} times as fast as the paper's {theirs:.2f} ms on {PAPERS_KEYFRAMES:,}"
+    localizer = Localizer(RouteMap.open(path))
+    locked = np.mean([localizer.update(image, at / 10).is_tracking for at, image in enumerate(frames)][settling:])
+    return f"{ours:.2f} ms, {theirs / ours:.1f} times as fast as the paper's {theirs:.2f} ms; {locked:.0%} locked"
 
 
 def _against_bayes(route_map: RouteMap, setup: Rig) -> str:
@@ -84,7 +86,7 @@ def _locking(route_map: RouteMap, setup: Rig) -> str:
     for number, image in enumerate(setup.drive):
         started, match = time.perf_counter(), localizer.update(image, number / 10)
         times.append(1000 * (time.perf_counter() - started))
-        if match.is_tracking:
+        if match.is_tracking and match.route == route_map.routes[0].name:
             return f"after {len(times)} frame(s), of which the slowest took {max(times):.0f} ms"
     return "never"
 

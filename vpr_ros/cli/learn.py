@@ -14,6 +14,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from vpr_ros.cli import console, options
+from vpr_ros.errors import VprError
 from vpr_ros.paths import expanded
 
 if TYPE_CHECKING:
@@ -24,12 +25,11 @@ NEWEST = -1
 
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_map(parser)
-    task = parser.add_mutually_exclusive_group(required=True)
-    task.add_argument(
+    parser.add_argument(
         "source", metavar="SOURCE", type=expanded, nargs="?", help="A folder of images, a video or a bag."
     )
-    task.add_argument("--list", action="store_true", help="List the drives that the map has learned.")
-    task.add_argument("--undo", metavar="DRIVE", type=int, nargs="?", const=NEWEST, help="By default the newest.")
+    parser.add_argument("--list", action="store_true", help="List the drives that the map has learned.")
+    parser.add_argument("--undo", metavar="DRIVE", type=int, nargs="?", const=NEWEST, help="By default the newest.")
     options.add_localizer(parser)
 
 
@@ -37,6 +37,8 @@ def run(arguments: argparse.Namespace) -> None:
     from vpr_ros.learning import drives
     from vpr_ros.route.file import MapFile
 
+    if sum(map(bool, (arguments.source, arguments.list, arguments.undo is not None))) != 1:
+        raise VprError("give one of SOURCE, --list and --undo")
     if arguments.source:
         _learn(arguments)
     elif arguments.list:

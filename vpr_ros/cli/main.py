@@ -11,6 +11,7 @@ from typing import NoReturn
 from vpr_ros import process
 from vpr_ros.cli import bench, check, console, demo, evaluate, info, learn, localize, loops, map, play, waypoint
 from vpr_ros.errors import VprError
+from vpr_ros.paths import expanded
 
 VERBS = (demo, map, localize, evaluate, learn, loops, check, info, waypoint, play, bench)
 EXAMPLES = """examples:
@@ -39,9 +40,19 @@ def parser() -> argparse.ArgumentParser:
     return whole
 
 
+def _parsed(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parsed, rest = parser().parse_known_args(arguments)
+    # Before Python 3.13, argparse gives up on an optional SOURCE at the first flag.
+    if rest and not rest[0].startswith("-") and getattr(parsed, "source", "") is None:
+        parsed.source = expanded(rest.pop(0))
+    if rest:
+        parser().error(f"unrecognized arguments: {' '.join(rest)}")
+    return parsed
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     process.prepare()
-    parsed = parser().parse_args(arguments)
+    parsed = _parsed(arguments)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         parsed.run(parsed)

@@ -58,8 +58,8 @@ def open_source(path: Path, arguments: argparse.Namespace) -> Source:
     from vpr_ros.sources.bag import Bag
 
     source = opening.open_source(path, SourceSettings.picked_from(vars(arguments)))
-    for file in source.reader.cut_off if isinstance(source, Bag) else ():
-        console.warn(f"{file} is cut off or damaged, and is read for as long as it lasts")
+    for remark in source.reader.remarks if isinstance(source, Bag) else ():
+        console.warn(remark)
     return source
 
 

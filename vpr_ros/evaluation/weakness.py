@@ -14,7 +14,7 @@ from scipy.ndimage import median_filter
 from vpr_ros import images
 from vpr_ros.arrays import Bools, Floats, Ints
 from vpr_ros.descriptors import hog
-from vpr_ros.route.file import damage_reported
+from vpr_ros.route.access import damage_reported
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking.verdict import TWIN_FARTHER, TWIN_SHARE, TWINS_FROM
 

@@ -7,12 +7,13 @@ import os
 import queue
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from vpr_ros.errors import VprError
+from vpr_ros.errors import MapError, VprError
 from vpr_ros.learning.drives import Drive
 from vpr_ros.learning.learner import Learner
 from vpr_ros.learning.lessons import Lesson, Lessons
@@ -21,6 +22,7 @@ from vpr_ros.localizer import Localizer
 BACKLOG = 200  # Lessons. Further ones are dropped, so that stopping stays quick.
 REST = 30.0  # Seconds without a lesson that end a drive.
 PATIENCE = 4.0  # Seconds to wait for the last drive to be saved.
+TRIES = 8
 
 
 class Apprentice:
@@ -29,6 +31,7 @@ class Apprentice:
         context = multiprocessing.get_context("spawn")
         self._inbox, self._outbox = context.Queue(), context.Queue()
         self._inbox.cancel_join_thread()
+        self._is_mourned = False
         arguments = route_map.path, route_map.file.identity(), name, self._inbox, self._outbox
         self._process = context.Process(target=_learn, args=arguments)
         # Ctrl-C reaches the whole group of processes, and this one must outlast it to save the drive.
@@ -46,6 +49,9 @@ class Apprentice:
         """The drives that have been saved, and what has ended the learning."""
         while not self._outbox.empty():
             yield self._outbox.get()
+        if self._process.exitcode and not self._is_mourned:
+            self._is_mourned = True
+            yield VprError(f"the learning process has died with the code {self._process.exitcode}")
 
     def close(self) -> None:
         self._inbox.put(None)
@@ -55,12 +61,21 @@ class Apprentice:
 def _learn(path: Path, identity: tuple[int, bytes], name: str, inbox: Any, outbox: Any) -> None:
     os.nice(10)
     try:
-        with closing(Learner(path, identity, name)) as learner:
+        with closing(_when_free(partial(Learner, path, identity, name))) as learner:
             for lesson in _received(inbox):
                 if drive := learner.add(lesson) if lesson else learner.save():
                     outbox.put(drive)
     except VprError as error:
         outbox.put(error)
+
+
+def _when_free(start: Callable[[], Learner]) -> Learner:
+    """The process before this one may still be saving its drive."""
+    for _ in range(TRIES):
+        with suppress(MapError):
+            return start()
+        time.sleep(1)
+    return start()
 
 
 def _received(inbox: Any) -> Iterator[Lesson | None]:

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vpr_ros.errors import MapError
+from vpr_ros.route.access import damage_reported, failures_reported
 from vpr_ros.route.draft import Draft
-from vpr_ros.route.file import MapFile, damage_reported
+from vpr_ros.route.file import MapFile
 from vpr_ros.route.schema import TAUGHT
-from vpr_ros.route.writer import failures_reported
 
 
 class Drive(NamedTuple):
@@ -28,7 +28,7 @@ def listed(file: MapFile) -> list[Drive]:
 def undo(path: Path, number: int | None) -> Drive:
     """By default the newest, which also brings back all that it displaced."""
     with closing(Draft(path)) as draft, failures_reported(path):
-        drives = {drive.number: drive for drive in listed(MapFile.open(path))}
+        drives = {drive.number: drive for drive in listed(draft.file)}
         if (drive := drives.get(max(drives, default=0) if number is None else number)) is None:
             raise MapError(f"{path} has learned no drive{'' if number is None else f' {number}'}")
         db = draft.file.db

@@ -16,12 +16,12 @@ from vpr_ros.landmarks.scene import HISTORY, Scene
 from vpr_ros.landmarks.scenes import Scenes
 from vpr_ros.learning.drives import Drive
 from vpr_ros.learning.lessons import Lesson
+from vpr_ros.route.access import failures_reported
 from vpr_ros.route.derived import Derived
 from vpr_ros.route.draft import Draft
 from vpr_ros.route.features import store_vocabulary
 from vpr_ros.route.file import RECORDED, MapFile
 from vpr_ros.route.schema import TAUGHT
-from vpr_ros.route.writer import failures_reported
 
 APPEARANCES, VISITS = 3, 3  # That a keyframe keeps of its learned ones.
 SHORTEST_LAP = 20  # Keyframes.

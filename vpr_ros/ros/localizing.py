@@ -61,7 +61,8 @@ class Localizing:
     def use(self, localizer: Localizer) -> None:
         self._stop_learning()
         self._localizer = localizer
-        self._cameras.reduce_to(max(KINDS[kind].detail for kind in localizer.map.kinds))
+        widths, heights = zip(*(KINDS[kind].detail for kind in localizer.map.kinds), strict=True)
+        self._cameras.reduce_to((max(widths), max(heights)))
         if self.settings.learn:
             self._apprentice = Apprentice(localizer, self._node.get_fully_qualified_name())
         self._display.show_map(localizer, self.settings.global_frame_id)

@@ -77,7 +77,7 @@ class Derived:
                 (
                     "learned",
                     0,
-                    self._learned_anew(self.learned() if self._paged else np.empty(0, self._learned)).tobytes(),
+                    self._learned_anew(self.learned()).tobytes(),
                 )
             )
         with self._file.db as db:

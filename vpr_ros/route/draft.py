@@ -11,9 +11,9 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from vpr_ros.errors import MapError
+from vpr_ros.route.access import claimed, failures_reported
 from vpr_ros.route.derived import Derived
 from vpr_ros.route.file import MapFile
-from vpr_ros.route.writer import claimed, failures_reported
 
 
 class Draft:

@@ -7,8 +7,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from vpr_ros.errors import MapError
-from vpr_ros.route.file import MapFile, checked_name, damage_reported
-from vpr_ros.route.writer import Row, claimed
+from vpr_ros.route.access import claimed, damage_reported
+from vpr_ros.route.file import MapFile, checked_name
+from vpr_ros.route.writer import Row
 
 Link = tuple[int, int, float]  # A keyframe, an earlier one, and how well they agree.
 

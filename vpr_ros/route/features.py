@@ -13,7 +13,8 @@ import numpy as np
 from vpr_ros.arrays import Image
 from vpr_ros.descriptors import keypoints, words
 from vpr_ros.descriptors.mask import Mask
-from vpr_ros.route.file import MapFile, damage_reported
+from vpr_ros.route.access import damage_reported
+from vpr_ros.route.file import MapFile
 from vpr_ros.route.model import evenly
 
 BATCH, MOST_THREADS = 64, 8

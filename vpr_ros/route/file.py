@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import json
-import shutil
 import sqlite3
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import time
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import zip_longest
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,11 +18,13 @@ from vpr_ros import images
 from vpr_ros.arrays import Floats, Image, Ints
 from vpr_ros.descriptors.contract import PRESETS, Grids
 from vpr_ros.descriptors.describer import Recipe
-from vpr_ros.errors import BadFrameError, MapError
+from vpr_ros.errors import MapError
 from vpr_ros.poses.reading import Fix, PoseFrame
-from vpr_ros.route.schema import APPLICATION_ID, VERSION, upgrade
+from vpr_ros.route.access import check_start, connect, connect_to_read, damage_reported, whole
+from vpr_ros.route.schema import upgrade
 
 LONGEST_NAME, MOST_KEYFRAMES = 100, 10_000_000
+RETRIES = 100
 RECORDED = 0  # In place of a learned drive's number.
 
 
@@ -72,7 +72,7 @@ class MapFile:
 
     @classmethod
     def create(cls, path: Path, header: Header) -> MapFile:
-        db = _connect(path, "rwc")
+        db = connect(path, "rwc")
         upgrade(db, for_good=True)
         fields = asdict(header)
         mask = fields["recipe"].pop("mask")
@@ -82,9 +82,9 @@ class MapFile:
 
     @classmethod
     def open(cls, path: Path, writable: bool = False) -> MapFile:
-        _check_start(path)
+        check_start(path)
         with damage_reported(path):
-            db = _whole(path, _connect(path, "rw")) if writable else _connect_to_read(path)
+            db = whole(path, connect(path, "rw")) if writable else connect_to_read(path)
             upgrade(db, for_good=writable)
             return cls(path, db)
 
@@ -111,7 +111,7 @@ class MapFile:
         """The keyframe as each camera saw it, if the map keeps pictures."""
         query = "SELECT jpeg FROM pictures WHERE keyframe = ? AND number = 0 ORDER BY camera"
         with damage_reported(self.path):
-            return [images.decode(jpeg) for (jpeg,) in self.db.execute(query, (int(keyframe),)).fetchall()]
+            return [images.decode(jpeg) for (jpeg,) in self._rows(query, int(keyframe))]
 
     def grids(self, keyframes: Sequence[int], drives: Sequence[int] = ()) -> Grids:
         """For each kind, the keyframes' grids in one stack: as these drives saw them, or as they were recorded."""
@@ -125,12 +125,23 @@ class MapFile:
         with damage_reported(self.path):
             return self.count(), self._blobs([(self.count() - 1, RECORDED)])[0]
 
+    def _rows(self, query: str, *values: int) -> list[Any]:
+        """Once another file has taken this one's place, SQLite takes that one's journal for ours while it lasts."""
+        for _ in range(RETRIES):
+            try:
+                return self.db.execute(query, values).fetchall()
+            except sqlite3.OperationalError as error:
+                if "readonly" not in str(error):
+                    raise
+                time.sleep(0.002)
+        return self.db.execute(query, values).fetchall()
+
     def _blobs(self, wanted: list[tuple[int, int]]) -> list[bytes]:
         """For keyframes and drives. One query takes the file's lock once, which costs more than a row does."""
         found = {}
         for source, is_learned in (("number, grids FROM appearances", False), ("drive, grids FROM learned", True)):
             if listed := ",".join(str(keyframe) for keyframe, drive in wanted if (drive != RECORDED) == is_learned):
-                rows = self.db.execute(f"SELECT keyframe, {source} WHERE keyframe IN ({listed})")
+                rows = self._rows(f"SELECT keyframe, {source} WHERE keyframe IN ({listed})")
                 found.update({(keyframe, drive): data for keyframe, drive, data in rows})
         return [found[each] for each in wanted]
 
@@ -151,57 +162,3 @@ def checked_name(name: str, of_what: str) -> str:
 
 def _unpacked(records: Floats) -> Floats:
     return np.multiply(records["values"], records["scale"][:, None, None, None, None], dtype=np.float32)
-
-
-@contextmanager
-def damage_reported(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.OperationalError as error:
-        raise MapError(f"cannot use the map {path}: {error}") from error
-    except (sqlite3.Error, TypeError, ValueError, KeyError, BadFrameError) as error:
-        raise MapError(f"the map {path} is truncated or damaged: {error}") from error
-
-
-def _check_start(path: Path) -> None:
-    """Name the cause from the file's first bytes, where SQLite would be vague or would write."""
-    try:
-        with path.open("rb") as file:
-            start = file.read(100)
-    except OSError as error:
-        raise MapError(f"cannot open the map {path}: {error.strerror}") from error
-    magic = b"SQLite format 3\0"
-    if not start:
-        raise MapError(f"the map {path} is an empty file")
-    if len(start) < 100 and magic.startswith(start[:16]):
-        raise MapError(f"the map {path} is truncated")
-    if not start.startswith(magic) or int.from_bytes(start[68:72], "big") != APPLICATION_ID:
-        raise MapError(f"{path} is not a vpr_ros map")
-    if (version := int.from_bytes(start[60:64], "big")) > VERSION:
-        raise MapError(f"the map {path} has the newer format {version}, and this vpr_ros reads {VERSION}: upgrade it")
-
-
-def _connect(path: Path, mode: str) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.resolve().as_uri()}?mode={mode}", uri=True, check_same_thread=False)
-
-
-def _connect_to_read(path: Path) -> sqlite3.Connection:
-    journal = Path(f"{path.resolve()}-journal")
-    try:
-        # A journal left by a killed recorder must be rolled back, which takes a writable connection.
-        return _whole(path, _connect(path, "rw" if journal.exists() else "ro"))
-    except sqlite3.OperationalError:
-        if not journal.exists():
-            raise
-    with tempfile.TemporaryDirectory() as scratch:
-        copy = Path(shutil.copyfile(path, Path(scratch) / "map"))
-        shutil.copyfile(journal, f"{copy}-journal")
-        return _whole(copy, _connect(copy, "rw"))
-
-
-def _whole(path: Path, db: sqlite3.Connection) -> sqlite3.Connection:
-    # SQLite notices missing pages, but reads a cut through the last one as zeros.
-    db.execute("SELECT count(*) FROM header").fetchone()
-    if path.stat().st_size % db.execute("PRAGMA page_size").fetchone()[0]:
-        raise sqlite3.DatabaseError("its last page is cut short")
-    return db

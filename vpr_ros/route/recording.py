@@ -12,8 +12,9 @@ from vpr_ros.descriptors.contract import Grids
 from vpr_ros.errors import MapError
 from vpr_ros.poses.pose import Pose
 from vpr_ros.poses.reading import Reading
+from vpr_ros.route.access import damage_reported
 from vpr_ros.route.editing import Link, link_rows, waypoint_row
-from vpr_ros.route.file import MOST_KEYFRAMES, Header, MapFile, checked_name, damage_reported
+from vpr_ros.route.file import MOST_KEYFRAMES, Header, MapFile, checked_name
 from vpr_ros.route.surveyor import Surveyor
 from vpr_ros.route.writer import MapWriter, Row
 

@@ -11,8 +11,9 @@ from vpr_ros.arrays import Image
 from vpr_ros.descriptors.contract import Grids
 from vpr_ros.descriptors.describer import Describer, Recipe
 from vpr_ros.errors import MapError
+from vpr_ros.route.access import damage_reported
 from vpr_ros.route.editing import link_rows
-from vpr_ros.route.file import Header, MapFile, damage_reported
+from vpr_ros.route.file import Header, MapFile
 from vpr_ros.route.writer import MapWriter, Row
 from vpr_ros.settings import MapperSettings
 

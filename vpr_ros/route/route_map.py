@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from copy import copy
 from os import PathLike
 
 import numpy as np
@@ -13,15 +12,15 @@ from vpr_ros.descriptors.grids import shifted, similarities
 from vpr_ros.errors import MapError
 from vpr_ros.match import Match, Reason, State
 from vpr_ros.paths import expanded
+from vpr_ros.route.access import damage_reported
 from vpr_ros.route.appearances import Appearances
 from vpr_ros.route.course import Course
 from vpr_ros.route.derived import LARGE, Derived
-from vpr_ros.route.file import MapFile, damage_reported
+from vpr_ros.route.file import MapFile
 from vpr_ros.route.graph import Graph
-from vpr_ros.route.model import Model, evenly
+from vpr_ros.route.model import evenly
 from vpr_ros.route.strangers import lasting_likeness
 
-DISTRICT, DISTRICT_SAMPLE, DISTRICT_PROBES = 2048, 160, 12  # Keyframes.
 GAP_BELOW, CONTINUOUS_ABOVE = 2.5, 4.0  # In spreads above chance.
 
 
@@ -66,24 +65,6 @@ class RouteMap:
             raise MapError(f"{self.path} has been recorded anew or continued since it was opened")
         with damage_reported(file.path):
             self.file, self.appearances = file, Appearances(file, self.model, len(self), Derived(file).learned())
-
-    def district(self, keyframe: int) -> RouteMap:
-        """The same map, but with what places have in common, and with chance, as they are around this keyframe."""
-        span, place = self.graph.span(self.graph.routes[keyframe]), int(self.graph.places[keyframe])
-        start = max(span.start, min(place - DISTRICT // 2, span.stop - DISTRICT))
-        local = copy(self)
-        local.focus = range(start, min(start + DISTRICT, span.stop))
-        sample = local.sample(DISTRICT_SAMPLE)
-        local.model = Model.fit(sample, self.file.grids(sample.tolist()), DISTRICT_PROBES)
-        local.appearances = Appearances(self.file, local.model, len(self), self.appearances.learned)
-        local.strangers = local._strangers()
-        return local
-
-    def unfocused(self) -> RouteMap:
-        """The same map, with no place that its model is good enough for."""
-        whole = copy(self)
-        whole.focus, whole.strangers = range(0), 0.0
-        return whole
 
     def sample(self, most: int) -> Ints:
         """Keyframes from all over the focus, or the map."""

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
-import sqlite3
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from vpr_ros.errors import MapError
 from vpr_ros.route import derived
-from vpr_ros.route.file import Header, MapFile, damage_reported
+from vpr_ros.route.access import claimed, damage_reported, failures_reported
+from vpr_ros.route.file import Header, MapFile
 
 COMMIT_PERIOD = 0.5
 
@@ -120,30 +118,6 @@ class MapWriter:
                 self._failure = None
             except MapError as error:
                 self._failure = error
-
-
-@contextmanager
-def failures_reported(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (sqlite3.Error, OSError) as error:
-        raise MapError(f"cannot write the map {path}: {error}") from error
-
-
-@contextmanager
-def claimed(path: Path) -> Iterator[os.stat_result]:
-    """Be a map's only writer. The system lets go of the lock when the process dies."""
-    refusal = MapError(f"the map {path} is being recorded or changed by another program")
-    with path.open("rb") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise refusal from error
-        if not os.path.samestat(
-            status := os.fstat(file.fileno()), path.stat()
-        ):  # Its last writer has just replaced it.
-            raise refusal
-        yield status
 
 
 def _execute(file: MapFile, rows: list[Row]) -> None:

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vpr_ros.errors import SourceError
-from vpr_ros.sources import salvage
 from vpr_ros.sources.source import visible_files
 
 ROS1_SUFFIXES, ROS2_SUFFIXES = (".bag", ".active"), (".mcap", ".db3")
@@ -34,14 +33,14 @@ def parts_of(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path] if path.suffix.lower() in SUFFIXES else []
     files = visible_files(path)
-    if path / "metadata.yaml" in files and any(file.suffix in (*ROS2_SUFFIXES, ".zstd") for file in files):
+    if path / "metadata.yaml" in files and _files_of(path):
         return [path]
     # A ROS 2 recorder that was killed leaves its files without metadata.
     return _files_of(path)
 
 
 def _files_of(folder: Path) -> list[Path]:
-    return [file for file in visible_files(folder) if file.suffix in ROS2_SUFFIXES]
+    return [file for file in visible_files(folder) if file.suffix in (*ROS2_SUFFIXES, ".zstd")]
 
 
 class BagReader:
@@ -51,7 +50,9 @@ class BagReader:
             from rosbags.typesys import Stores, get_types_from_msg, get_typestore
         except ImportError as error:
             raise SourceError("reading a bag needs the package rosbags: pip install rosbags") from error
-        self.path = path
+        from vpr_ros.sources import salvage
+
+        self.path, self._salvage = path, salvage.messages
         # The standard definitions, not the bag's own: a broken one on another topic must not matter.
         if path.is_file() and path.suffix.lower() in ROS1_SUFFIXES:
             self._reader: Any = rosbag1.Reader
@@ -64,48 +65,53 @@ class BagReader:
             self._deserialize = get_typestore(Stores.ROS2_HUMBLE).deserialize_cdr
 
         self.topics: dict[str, Topic] = {}
-        self.cut_off: list[Path] = []  # The files that had to be salvaged.
+        self.remarks: list[str] = []  # On whatever could not be read in the usual way.
         self._parts: list[Path] = []
-        for part in parts_of(path):
-            self._add(part)
+        self._salvaged: set[Path] = set()
+        failures = [failure for part in parts_of(path) for failure in self._add(part)]
+        if failures and not self.topics:
+            raise failures[0]
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
         for part in self._parts:
             for topic, message_type, nanoseconds, data in self._raw(part, topics):
                 yield Record(topic, nanoseconds / 1e9, self._message(data, message_type))
 
-    def _add(self, part: Path) -> None:
+    def _add(self, part: Path) -> list[SourceError]:
+        """Returns what went wrong, once all that can be read has been noted."""
+        failures = []
         try:
             found = self._listed(part)
-        except SourceError:
-            if part.is_dir() and (files := _files_of(part)):
-                for file in files:
-                    self._add(file)
-                return
-            found = list(Counter(each[:2] for each in salvage.messages(part)).items())
-            if not (found or self._parts):
-                raise
-            self.cut_off.append(part)
+        except SourceError as error:
+            failures, found = [error], list(Counter(each[:2] for each in self._salvage(part)).items())
+            self._salvaged.add(part)
+            rest = "its files are read one by one" if part.is_dir() else "it is read for as long as it lasts"
+            self.remarks.append(f"{part} is cut off or damaged ({str(error).partition(': ')[2]}), so {rest}")
+            for file in _files_of(part) if part.is_dir() else ():
+                failures += self._add(file)
         self._parts.append(part)
         for (topic, message_type), count in found:
             self.topics[topic] = Topic(message_type, count + self.topics.get(topic, Topic("", 0)).messages)
+        return failures
 
     def _listed(self, part: Path) -> list[tuple[tuple[str, str], int]]:
         """Each topic and its type, with the number of messages."""
+        if part.suffix == ".zstd":
+            raise SourceError(f"cannot read the bag {part}: without its metadata.yaml, unpack it first with zstd -d")
         logs = part.glob("*.db3-wal") if part.is_dir() else [Path(f"{part}-wal")]
         if any(log.exists() and log.stat().st_size for log in logs):  # rosbags would pass over what is in them.
             raise SourceError(f"cannot read the bag {part}: its recorder did not close it")
         with self._open(part) as reader:
             return [((each.topic, each.msgtype), each.msgcount) for each in reader.connections]
 
-    def _raw(self, part: Path, topics: Collection[str]) -> Iterator[salvage.Raw]:
-        if part in self.cut_off:
-            yield from (each for each in salvage.messages(part) if each.topic in topics)
+    def _raw(self, part: Path, topics: Collection[str]) -> Iterator[tuple[str, str, int, bytes]]:
+        if part in self._salvaged:
+            yield from (each for each in self._salvage(part) if each.topic in topics)
             return
         with self._open(part) as reader:
             if connections := [each for each in reader.connections if each.topic in topics]:
                 for connection, nanoseconds, data in reader.messages(connections):
-                    yield salvage.Raw(connection.topic, connection.msgtype, nanoseconds, data)
+                    yield connection.topic, connection.msgtype, nanoseconds, data
 
     def _message(self, data: bytes, message_type: str) -> Any:
         try:

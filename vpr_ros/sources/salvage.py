@@ -10,6 +10,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from rosbags.rosbag1.reader import decompressors
+from rosbags.rosbag2.storage_mcap import DECOMPRESSORS
+
 MCAP_START, ROS1_START = b"\x89MCAP0\r\n", b"#ROSBAG V2.0\n"
 SCHEMA, CHANNEL, MESSAGE, CHUNK = 3, 4, 5, 6  # MCAP's records.
 ROS1_MESSAGE, ROS1_CHUNK, ROS1_CONNECTION = b"\2", b"\5", b"\7"
@@ -43,8 +46,6 @@ def _of_sqlite(path: Path) -> Iterator[Raw]:
 
 
 def _of_mcap(file: BinaryIO, types: dict[int, str], channels: dict[int, tuple[str, str]]) -> Iterator[Raw]:
-    from rosbags.rosbag2.storage_mcap import DECOMPRESSORS
-
     while (kind := file.read(1)) not in (b"", b"\0"):  # A file system may leave zeros at the end.
         (length,) = _unpacked(file, "<Q")
         record = io.BytesIO(data := file.read(min(length, LARGEST_RECORD)))
@@ -65,8 +66,6 @@ def _of_mcap(file: BinaryIO, types: dict[int, str], channels: dict[int, tuple[st
 
 
 def _of_ros1(file: BinaryIO, connections: dict[bytes, tuple[str, str]]) -> Iterator[Raw]:
-    from rosbags.rosbag1.reader import decompressors
-
     while len(length := file.read(4)) == 4:
         header = _fields(file.read(min(int.from_bytes(length, "little"), LARGEST_RECORD)))
         if header[b"op"] == ROS1_CHUNK and header[b"compression"] == b"none":

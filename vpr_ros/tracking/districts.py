@@ -9,6 +9,7 @@ from __future__ import annotations
 from vpr_ros.arrays import Floats, Ints
 from vpr_ros.match import Match
 from vpr_ros.route import derived
+from vpr_ros.route.district import District
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking.dtw import Column
 from vpr_ros.tracking.search import SCANNED
@@ -25,9 +26,8 @@ EAGER_VIEWS, SCAN_PERIOD = 40, 4  # Without a lock, the whole map is scanned wit
 class Districts:
     def __init__(self, route_map: RouteMap, start: Ints) -> None:
         self._map, self._is_large, self._stay = route_map, len(route_map) > derived.LARGE, LEAST_STAY
-        self.current, self._patience, self._lost = route_map, LEAST_STAY, 1
-        if self._is_large:
-            self.current = route_map.district(int(start[0])) if len(start) else route_map.unfocused()
+        self._patience, self._lost = LEAST_STAY, 1
+        self.current = District(route_map, int(start[0]) if len(start) else None) if self._is_large else route_map
 
     def prior(self, keyframes: Ints) -> Floats | float:
         if not (self._is_large and self.current.focus):
@@ -38,6 +38,8 @@ class Districts:
 
     def scanned(self) -> int:
         """How many sketches from everywhere this view may be compared with."""
+        if not (self._is_large and self.current.focus):
+            return SCANNED if self._lost < EAGER_VIEWS or not self._is_large else SCANNED // SCAN_PERIOD
         if not self._stay:  # The last views are being judged again.
             return 0
         if not self._lost:
@@ -61,7 +63,7 @@ class Districts:
             is_due &= self._lost > LOYALTY or not self.current.focus
         if is_due:
             self._patience = min(2 * self._patience, LONGEST_STAY) if self.current.focus else LEAST_STAY
-            self.current, self._stay = self._map.district(keyframe), 0
+            self.current, self._stay = District(self._map, keyframe), 0
         return is_due
 
     def _is_at_border(self, keyframe: int) -> bool:

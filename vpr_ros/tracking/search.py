@@ -23,15 +23,23 @@ class Search:
     def candidates(self, view: View, scanned: int = SCANNED) -> Ints:
         """The best of the district, and of so many from everywhere. Neighbours look alike, so a sample soon hits."""
         queries, focus, learned = queries_of(view), view.map.focus, view.map.appearances.learned
-        found, is_all = [], len(focus) in (0, len(self._map))
-        if not is_all:
+        found = [np.empty(0, np.intp)]
+        if has_district := 0 < len(focus) < len(self._map):
             own = self._map.graph.order[focus.start : focus.stop], view.map.is_in_focus(learned["keyframe"])
             found.append(_best(queries, view.map, *own, CANDIDATES))
-        if scanned or is_all:
-            stride = -(-(len(self._map) + len(learned)) // (SCANNED if is_all else scanned))
+        if scanned:
+            stride = -(-(len(self._map) + len(learned)) // scanned)
             some = slice(int(self._rng.integers(stride)), None, stride)
-            found.append(_best(queries, view.map, some, some, CANDIDATES if is_all else CANDIDATES // 2))
+            found.append(_best(queries, view.map, some, some, CANDIDATES // (1 + has_district)))
         return np.concatenate(found)
+
+
+def anywhere(view: View) -> Ints:
+    """The best recorded keyframes of the whole map, at a cost that does grow with it."""
+    queries, starts = queries_of(view), range(0, len(view.map), 4 * SCANNED)
+    return np.concatenate(
+        [_best(queries, view.map, slice(at, at + starts.step), slice(0), CANDIDATES // 2) for at in starts]
+    )
 
 
 def queries_of(view: View) -> Grids:

@@ -16,12 +16,14 @@ OVER_CHANCE, LEAST_SCORE = 2.0, 0.01
 
 class SecondOpinion:
     def __init__(self, route_map: RouteMap) -> None:
-        self._graph, self._scenes = route_map.graph, Scenes(route_map.file)
+        self._map, self._scenes = route_map, Scenes(route_map.file)
         self._strangers = deque(evenly(len(route_map), STRANGERS).tolist())
         self._chance: deque[float] = deque(maxlen=2 * STRANGERS)
         self._approved, self._doubts = 0, MEMORY + 1
 
     def bears_out(self, image: Image, keyframe: int) -> bool:
+        if self._scenes.file is not self._map.file:  # It has learned.
+            self._scenes = Scenes(self._map.file)
         sighting = self._scenes.sighting(image)
         for _ in range(1 if self._chance else STRANGERS):
             self._strangers.rotate()
@@ -34,4 +36,4 @@ class SecondOpinion:
         return self._doubts <= MEMORY and self._is_near(self._approved, keyframe)
 
     def _is_near(self, keyframe: int, other: int) -> bool:
-        return (steps := self._graph.steps_between(keyframe, other)) is not None and abs(steps) <= FAR
+        return (steps := self._map.graph.steps_between(keyframe, other)) is not None and abs(steps) <= FAR

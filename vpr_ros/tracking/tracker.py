@@ -56,7 +56,7 @@ class Tracker:
         if not self.match.is_tracking:
             return True
         view = self.conditions.peek(cells)
-        cosine = view.cosine(view.map.grids(self._verdict.closest)["hog"][0])
+        cosine = view.cosine(self._verdict.closest()["hog"][0])
         return bool(view.map.model.above_chance("hog", np.array(cosine)) > evidence.NEUTRAL)
 
     def _begin(self, start: Ints) -> None:

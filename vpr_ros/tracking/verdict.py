@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import partial
 from operator import mul
 from typing import NamedTuple
 
 import numpy as np
 
 from vpr_ros.arrays import Ints
-from vpr_ros.descriptors.contract import KINDS
+from vpr_ros.descriptors.contract import KINDS, Grids
 from vpr_ros.match import Match, Reason, State
 from vpr_ros.route.route_map import RouteMap
-from vpr_ros.tracking import evidence
+from vpr_ros.tracking import evidence, search
 from vpr_ros.tracking.dtw import Column, Steps
 from vpr_ros.tracking.similarity import View
 
@@ -56,7 +58,7 @@ class Verdict:
         self._map, self._graph, self._start = route_map, route_map.graph, start
         self.usual_score = 0.0
         self.step: int | None = None  # The keyframes advanced since the last view, if both were sure.
-        self.closest = np.empty(0, np.intp)  # The one appearance that fitted the last view best.
+        self.closest: Callable[[], Grids] = dict  # Gives the one appearance that fitted the last view best.
         self._agreements: dict[str, float] = {}
         self._best: int | None = None
         self._named: int | None = None
@@ -79,12 +81,16 @@ class Verdict:
         rival = float(column.masses[apart > 2 * SAME_PLACE].max(initial=0))
         may_have_twin = confidence > GUESS and not self._knows_its_twin
         has_twin = may_have_twin and self._has_twin(view, best, column.keyframes[apart > TWIN_FARTHER])
+        is_held = self._is_tracking and step is not None
+        if not is_held and not view.map.is_in_focus(np.array(self._graph.links.copies(best))).any():
+            confidence = min(confidence, GUESS)  # Its district has not been heard.
+        if may_have_twin and not has_twin and confidence > LOCK and len(view.map.focus) < len(view.map):
+            others = search.anywhere(view)  # The usual search of a large map is only a sample.
+            has_twin = self._has_twin(view, best, others[self._graph.apart(best, others) > TWIN_FARTHER])
         share = min(0.5 if has_twin else 1, mass / (mass + rival))
         is_ambiguous = has_twin or (confidence > LOCK and share < keep)
         confidence *= share
-        if int(self._graph.places[best]) not in view.map.focus:  # Its district has not been heard.
-            confidence = min(confidence, GUESS)
-        self._is_tracking = confidence > (keep if self._is_tracking and step is not None else LOCK)
+        self._is_tracking = confidence > (keep if is_held else LOCK)
         self._has_tracked |= self._is_tracking
         self._knows_its_twin |= self._is_tracking
         state, reason = self._state(confidence, is_ambiguous)
@@ -127,10 +133,11 @@ class Verdict:
 
     def _signs(self, view: View, around: Ints, mass: float, step: int | None, is_routine: bool) -> Signs:
         scores = view.scores(around)
-        score, self.closest = float(scores.max()), view.fitting(around[scores.argmax(), None])
+        score, fitting = float(scores.max()), view.fitting(around[scores.argmax(), None])
+        self.closest = partial(view.map.appearances.grids, fitting)
         self.usual_score += 0.1 * (min(score, 9) * (mass > 0.9) - self.usual_score)
         if not is_routine:
-            closest, model = view.map.grids(self.closest) if mass > HOPELESS else {}, view.map.model
+            closest, model = self.closest() if mass > HOPELESS else {}, view.map.model
             verified = [kind for kind in closest if KINDS[kind].patch]
             self._agreements = {kind: model.agreement(kind, view.grids[kind], closest[kind][0]) for kind in verified}
         agreement, novelty = min(self._agreements.get("hog", 0.0), MOST_AGREEMENT), evidence.novelty(view)
