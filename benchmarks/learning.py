@@ -43,6 +43,7 @@ def learn(path, images, wrong_share=0.0):
     for frame, image in enumerate(images):
         localizer.update(image, frame / 10)
         lessons.update({lesson.keyframe: lesson for lesson in chooser.after(localizer.located)})
+    lessons.update({lesson.keyframe: lesson for lesson in chooser.rest()})
     wrong = rng.permutation(list(lessons))[: round(wrong_share * len(lessons))].tolist()
     swaps = dict(zip(wrong, [*wrong[1:], *wrong[:1]], strict=True))
     with closing(Learner(path, localizer.map.file.identity(), "benchmark")) as learner:

@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from scenes import Circuit, Town, assert_follows, repainted, restamped, run, write_folder
+from scenes import Circuit, Town, assert_follows, read_csv, repainted, restamped, run, write_folder
 
 from vpr_ros import Localizer, MapError, Mapper, MapperSettings, RouteMap
 from vpr_ros.learning import drives, learner
@@ -34,9 +34,10 @@ def path(taught, tmp_path):
 def lessons_of(path, shots):
     localizer = Localizer(RouteMap.open(path))
     lessons = Lessons(localizer.map)
-    return [
+    chosen = [
         each for shot in shots if localizer.update(shot.image, shot.stamp) for each in lessons.after(localizer.located)
     ]
+    return [*chosen, *lessons.rest()]
 
 
 def learning(path):
@@ -71,8 +72,17 @@ def test_drives_in_between_bridge_to_a_view_that_the_recording_alone_does_not_fi
     assert (after.ref_frames.tolist(), after.waypoints) == (before.ref_frames.tolist(), before.waypoints)
 
 
-def test_a_camera_that_looks_aside_teaches_nothing(town, path):
-    assert not learn(path, town.drive(ALONG, yaw=0.45))
+def test_a_corridor_that_repeats_itself_gains_no_false_lock_from_a_drive_that_teaches_only_parts(vpr, data, tmp_path):
+    path, drive = tmp_path / "a.vprmap", data / "corridor" / "query"
+    vpr("map", data / "corridor" / "ref", "-o", path)
+    assert "Learned drive 1" in vpr("learn", path, drive)[1]
+    vpr("localize", path, drive, "-o", tmp_path / "a.csv")
+    misses = [
+        abs(int(row["ref_frame"]) - int(row["frame"]))
+        for row in read_csv(tmp_path / "a.csv")
+        if row["state"] == "tracking"
+    ]
+    assert (len(misses) > 90, max(misses) <= 8) == (True, True)
 
 
 def test_a_drive_from_somewhere_else_changes_nothing(vpr, town, path, taught, tmp_path):
@@ -87,7 +97,7 @@ def test_only_the_right_keyframes_learn_from_a_drive_with_jumps(town, path):
     localizer, lessons, misses = Localizer(route_map), Lessons(route_map), []
     for frame, shot in enumerate(shots):
         localizer.update(shot.image, shot.stamp)
-        taught = [each.keyframe for each in lessons.after(localizer.located) if each.grids]
+        taught = [each.keyframe for each in [*lessons.after(localizer.located), *lessons.rest()] if each.grids]
         misses += [abs(route_map.course.distances[keyframe] - shots[frame - 2].along) for keyframe in taught]
     assert len(misses) > 20
     assert max(misses) < 1
@@ -113,7 +123,7 @@ def test_what_a_map_keeps_is_bounded_and_varied_and_the_newest_drive_is_undone_e
 
 
 def test_a_localizer_goes_on_while_its_map_learns_and_can_catch_up(town, path):
-    route_map, lessons = RouteMap.open(path), lessons_of(path, town.night[:50])
+    route_map, lessons = RouteMap.open(path), lessons_of(path, town.drive(ALONG, left=0.2))
     localizer, shots = Localizer(route_map), town.drive(ALONG, night=True)
     with learning(path) as each:
         list(map(each.add, lessons))

@@ -13,6 +13,8 @@ import pytest
 from scenes import assert_follows, blocked, noisy, repainted, restamped, run
 
 from vpr_ros import Localizer, MapError, Mapper, MapperSettings, RouteMap
+from vpr_ros.landmarks.scenes import Scenes
+from vpr_ros.learning import drives
 from vpr_ros.route import derived
 
 RECORDER = """
@@ -137,6 +139,16 @@ def test_a_map_of_format_1_opens_whole(town):
     assert [(route.name, str(route.frame)) for route in route_map.routes] == [("street", "map"), ("yard", "None")]
     assert (len(route_map), route_map.waypoints, route_map.pictures(0)[0].shape) == (17, {"door": 5}, (72, 96, 3))
     assert_follows(run(Localizer(route_map), town.lesson[5:65]), town.lesson[5:65], 0.7)
+
+
+def test_a_map_of_format_2_opens_whole(town):
+    """Nor must this one."""
+    route_map = RouteMap.open(Path(__file__).parent / "maps" / "format_2.vprmap")
+    assert (len(route_map), len(route_map.graph.links), len(route_map.appearances.learned)) == (21, 4, 13)
+    assert [drive[:2] for drive in drives.listed(route_map.file)] == [(1, "a drive")]
+    scenes, shots = Scenes(route_map.file), town.lesson[5:45]
+    assert (len(scenes.learned(8)), scenes.at(8).score(scenes.sighting(route_map.pictures(8)[0])) > 0.3) == (2, True)
+    assert_follows(run(Localizer(route_map), shots), shots, 0.7)
 
 
 def test_what_is_derived_is_rebuilt_in_memory(map_path, route_map, town, tmp_path):

@@ -74,7 +74,8 @@ class Mapper:
     def loops_remark(self) -> str:
         """What to tell the user once the map is saved."""
         if self.is_circuit:
-            return "The route comes back to its start, and is saved as a circuit unless its poses say otherwise."
+            doubt = " unless its poses say otherwise" * self.recording.has_poses
+            return f"The route comes back to its start, and is saved as a circuit{doubt}."
         return "The route seems to pass a place twice; `vpr loops` finds and links such places." * bool(self.loops)
 
     def save(self) -> None:

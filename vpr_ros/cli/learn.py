@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import argparse
 import time
+from collections.abc import Iterable
 from contextlib import closing
 from typing import TYPE_CHECKING
 
@@ -50,7 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _learn(arguments: argparse.Namespace) -> None:
     from vpr_ros import RouteMap
     from vpr_ros.learning.learner import Learner
-    from vpr_ros.learning.lessons import Lessons
+    from vpr_ros.learning.lessons import Lesson, Lessons
     from vpr_ros.matchers.following import follow
     from vpr_ros.sources import opening, pose_source
 
@@ -60,16 +61,22 @@ def _learn(arguments: argparse.Namespace) -> None:
     localizer, readings = options.localizer_for(route_map, source, arguments)
     lessons, tally, tracked = Lessons(route_map), console.Tally(source.length), 0
     learner = Learner(arguments.map, route_map.file.identity(), arguments.source.resolve().name)
+
+    def teach(chosen: Iterable[Lesson]) -> None:
+        for drive in filter(None, map(learner.add, chosen)):
+            console.say(f"Learned {_line(drive)}")
+            route_map.catch_up()
+
     with closing(learner), closing(opening.read_ahead(source)) as frames:
         posed = pose_source.with_poses(frames, readings, localizer.add_odometry)
         for frame, match in follow(localizer, localizer.eye, console.progress(posed, "Learning", source.length)):
             tracked += tally.is_good(frame) and match.is_tracking
-            for drive in filter(None, map(learner.add, lessons.after(localizer.located))):
-                console.say(f"Learned {_line(drive)}")
-                route_map.catch_up()
-        summary, last = tally.summary(), learner.save()
-    console.say(f"Learned {_line(last)}" if last else "Learned nothing: no stretch was tracked surely enough")
-    console.say(f"{tracked} of {summary} were tracking; the map has {len(route_map)} keyframes")
+            teach(lessons.after(localizer.located))
+        summary = tally.summary()
+        teach(lessons.rest())
+        last = learner.save()
+    console.say(f"Learned {_line(last)}" if last else "Learned nothing")
+    console.say(f"{tracked} of {summary} were tracking; only stretches that are tracked surely teach")
 
 
 def _line(drive: Drive) -> str:

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vpr_ros.cli import console, options
+from vpr_ros.errors import VprError
 from vpr_ros.paths import expanded
 from vpr_ros.settings import DESCRIPTORS, MapperSettings
 
@@ -62,6 +63,8 @@ def _search(route_map: RouteMap, arguments: argparse.Namespace) -> list[list[Pai
     from vpr_ros.route.model import evenly
 
     table = arguments.output or Path(f"{arguments.map.stem}.loops.csv")
+    if table.suffix.lower() == ".png":
+        raise VprError(f"-o names the table, such as {table.with_suffix('.csv')}; the picture goes beside it")
     options.check_output(table, [".csv", ".txt"], arguments.map)
     options.check_output(picture := table.with_suffix(".png"), [".png"], arguments.map)
     with tempfile.TemporaryDirectory() as folder:

@@ -35,14 +35,14 @@ def check_chart(route_map: RouteMap, survey: weakness.Survey, stretches: list[we
         "dark": (survey.brightness, weakness.DARK, "grey level"),
     }
     if not np.isnan(survey.fits).all():
-        curves["changed"] = survey.fits, weakness.CHANGED, "fit with\nlearned drives"
+        curves["changed"] = survey.fits, weakness.CHANGED, "fit with learned drives\n(blank: no lesson)"
     grid, places = figure.add_gridspec(len(curves) + 2 * bool(stretches), EXAMPLES), route_map.graph.places
     for row, (kind, (values, limit, label)) in enumerate(curves.items()):
         axes = figure.add_subplot(grid[row, :], ylabel=label, xlim=(-0.5, len(route_map) - 0.5))
         axes.plot(values, color="0.25", linewidth=1)
         axes.axhline(limit, color=WEAKNESS_COLOURS[kind], linestyle="--")
         axes.set_title(f"{kind}: where the curve stays {'below' if row else 'above'} the line", loc="left", fontsize=9)
-        axes.set_ylim(bottom=0)
+        axes.set_ylim(bottom=-0.03 * axes.get_ylim()[1])
         for each in (each for each in stretches if each.kind in (kind, "gap")):
             axes.axvspan(*places[[each.first, each.last]], color=WEAKNESS_COLOURS[each.kind], alpha=0.25)
         axes.xaxis.set_major_formatter(lambda place, _: str(route_map.graph.order.take(int(place), mode="clip")))

@@ -24,7 +24,12 @@ def accuracy(scenario: Scenario, descriptor: str, truth: Truth) -> Figure:
     curves, calibration = figure.subplots(1, 2)
     limits = {"xlim": (-0.02, 1.02), "ylim": (-0.02, 1.02)}
     curves.set(title=plain(f"{descriptor}: precision and recall"), xlabel="recall", ylabel="precision", **limits)
-    calibration.set(title="calibration", xlabel="confidence", ylabel="share of guesses that are not false", **limits)
+    calibration.set(
+        title="calibration (the more guesses, the larger the dot)",
+        xlabel="confidence",
+        ylabel="share of guesses that are not false",
+        **limits,
+    )
     calibration.plot((0, 1), (0, 1), color="0.85", zorder=0)
     for number, entrant in enumerate(_entrants(scenario, descriptor)):
         judged, style = (

@@ -14,6 +14,7 @@ Result = dict[str, Any]
 BLIND_PASS = 0.5
 # For each figure that tables show, its heading and its format.
 SHOWN = {
+    "frames": ("frames", "{}"),
     "coverage": ("tracking", "{:.0%}"),
     "recall": ("recall", "{:.2f}"),
     "false_locks": ("false locks", "{}"),
@@ -59,6 +60,7 @@ def _result(evaluator: Evaluator, scenario: Scenario, entrant: Entrant) -> Resul
     runs, truth = scenario.runs[entrant], evaluator.truth
     result: Result = {
         **entrant._asdict(),
+        "frames": sum(len(answers) for _, answers in runs),
         "coverage": float(np.concatenate([each["is_tracking"] for _, each in runs]).mean()),
     }
     if truth:
@@ -83,7 +85,7 @@ def _warnings(evaluator: Evaluator, results: list[Result]) -> list[str]:
     warnings = {
         f"this test can be passed blind (by {'; '.join(passed)}), so go by {advice}": passed,
         f"the truth says nothing of {unknown} frames, which are left out": unknown,
-        "by the truth, no frame is on the route; check its frame of reference and the tolerance": not results[0][
+        "by the truth, no frame is on the route; check its numbers or its frame, and the tolerance": not results[0][
             "frames_on_route"
         ],
     }

@@ -42,7 +42,7 @@ class Ruler:
         self.links = graph.links
         if unit == METRES:
             if course.main_route is None or not course.spacing:
-                raise VprError("metres need a map with poses: record it with --poses")
+                raise VprError("positions and metres need a map with poses: give --poses when it is made")
             in_frame = np.array([course.is_in_main_frame(route) for route in range(len(route_map.routes))])
             self.low = self.high = np.where(in_frame[graph.routes, None], course.poses[graph.places, :3], np.nan)
             frame = route_map.routes[course.main_route].frame

@@ -31,7 +31,7 @@ class Apprentice:
         context = multiprocessing.get_context("spawn")
         self._inbox, self._outbox = context.Queue(), context.Queue()
         self._inbox.cancel_join_thread()
-        self._is_mourned = False
+        self._is_mourned, self._located, self._moved = False, localizer.located, time.monotonic()
         arguments = route_map.path, route_map.file.identity(), name, self._inbox, self._outbox
         self._process = context.Process(target=_learn, args=arguments)
         # Ctrl-C reaches the whole group of processes, and this one must outlast it to save the drive.
@@ -41,9 +41,9 @@ class Apprentice:
 
     def watch(self) -> None:
         """Call it after each frame."""
-        for lesson in self._lessons.after(self._localizer.located):
-            if self._inbox.qsize() < BACKLOG:
-                self._inbox.put(lesson)
+        if (located := self._localizer.located) is not self._located:
+            self._located, self._moved = located, time.monotonic()
+        self._send(self._lessons.rest() if time.monotonic() > self._moved + REST / 2 else self._lessons.after(located))
 
     def news(self) -> Iterator[Drive | VprError]:
         """The drives that have been saved, and what has ended the learning."""
@@ -54,8 +54,14 @@ class Apprentice:
             yield VprError(f"the learning process has died with the code {self._process.exitcode}")
 
     def close(self) -> None:
+        self._send(self._lessons.rest())
         self._inbox.put(None)
         self._process.join(PATIENCE)
+
+    def _send(self, lessons: Iterator[Lesson]) -> None:
+        for lesson in lessons:
+            if self._inbox.qsize() < BACKLOG:
+                self._inbox.put(lesson)
 
 
 def _learn(path: Path, identity: tuple[int, bytes], name: str, inbox: Any, outbox: Any) -> None:

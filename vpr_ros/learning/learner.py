@@ -48,8 +48,8 @@ class Learner:
     def add(self, lesson: Lesson) -> Drive | None:
         """Returns the drive before, if this lesson starts another."""
         is_next_lap = len(self._taught) - self._taught.get(lesson.keyframe, len(self._taught)) >= SHORTEST_LAP
-        saved = self.save() if is_next_lap and lesson.grids else None
-        if lesson.keyframe in self._taught or not (lesson.grids or self._taught):
+        saved = self.save() if is_next_lap and lesson.thumbnail is not None else None
+        if lesson.keyframe in self._taught or (lesson.thumbnail is None and not self._taught):
             return saved
         with failures_reported(self._draft.path):
             if not self._taught:
@@ -58,8 +58,9 @@ class Learner:
             self._displace("visits", lesson.keyframe, self._drives("visits", lesson.keyframe)[VISITS:])
             if lesson.thumbnail is not None:
                 self._taught[lesson.keyframe] = len(self._taught)
-                self._learn_appearance(lesson)
                 self._learn_landmarks(lesson.keyframe, lesson.thumbnail)
+            if lesson.grids:
+                self._learn_appearance(lesson)
         return saved
 
     def save(self) -> Drive | None:

@@ -12,11 +12,11 @@ import numpy as np
 
 from vpr_ros.arrays import Image
 from vpr_ros.descriptors import keypoints
+from vpr_ros.learning.look_alikes import LookAlikes
 from vpr_ros.localizer import Located
 from vpr_ros.route.route_map import RouteMap
 
 SURE = 0.97
-WIDEST_TURN = 0.15  # Image widths. A camera that looks further aside is not placed exactly enough.
 WITNESSES = 2  # Sure views that must come before a view and after it. False locks are short, or lie at a lock's ends.
 BACKING, LONGEST_STEP = 3, 6  # Keyframes from view to view.
 FARTHEST = 1.5  # From a keyframe to the view that it learns.
@@ -24,7 +24,7 @@ UNRECOGNIZED_PACE = 3  # The factor by which a lost robot's pace may differ from
 
 
 class Lesson(NamedTuple):
-    """Where the drive passed without a lock, there is only the fit of 0."""
+    """Where the drive passed without a lock, there is only the fit of 0. Look-alikes have no grids."""
 
     keyframe: int
     fit: float = 0.0  # The score of the recorded appearance, as a share of what is usual on this drive.
@@ -38,33 +38,51 @@ class Lessons:
         self._map, self._graph = route_map, route_map.graph
         self._run: deque[tuple[float, Located]] = deque(maxlen=2 * WITNESSES + 2)
         self._scores: deque[float] = deque(maxlen=200)
+        self._look_alikes, self._waiting = LookAlikes(route_map.graph), deque[tuple[int, Lesson]]()
         self._newest: Located | None = None
         self._last_place: float | None = None
         self._lost_views = 0
 
     def after(self, located: Located | None) -> Iterator[Lesson]:
         """Those that a localizer's newest view makes certain."""
-        if located is None or located is self._newest:
-            return
-        self._newest, place = located, located.place
-        if place is None or located.match.confidence < SURE or abs(located.heading) > WIDEST_TURN:
+        if located is not None and located is not self._newest:
+            self._newest = located
+            self._look_alikes.add(located)
+            self._waiting.extend(self._chosen(located))
+            while self._waiting and self._look_alikes.is_settled(self._waiting[0][0]):
+                yield self._released()
+
+    def rest(self) -> Iterator[Lesson]:
+        """Those that still wait when the drive is over."""
+        while self._waiting:
+            yield self._released()
+
+    def _released(self) -> Lesson:
+        number, lesson = self._waiting.popleft()
+        return lesson._replace(grids=b"") if self._look_alikes.has_one(number) else lesson
+
+    def _chosen(self, located: Located) -> Iterator[tuple[int, Lesson]]:
+        """Each with the number of its view."""
+        place, number = located.place, self._look_alikes.count - 1
+        if place is not None:
+            yield from ((number, lesson) for lesson in self._unrecognized(place))
+        self._last_place = self._last_place if place is None else place
+        self._lost_views = self._lost_views + 1 if place is None else 0
+        if place is None or located.match.confidence < SURE:
             self._run.clear()
-            self._lost_views += place is None
             return
         if self._run and not -BACKING < self._advance(self._run[-1][0], place) <= LONGEST_STEP:
             self._run.clear()
         self._run.append((place, located))
         if len(self._run) == self._run.maxlen:
-            yield from self._unrecognized(self._run[0][0])
-            yield from self._between(self._run[WITNESSES], self._run[WITNESSES + 1])
-            self._last_place, self._lost_views = place, 0
+            yield from self._between(number - WITNESSES - 1, self._run[WITNESSES], self._run[WITNESSES + 1])
 
-    def _between(self, *ends: tuple[float, Located]) -> Iterator[Lesson]:
-        """Each keyframe from one view to the next learns the nearer of the two."""
+    def _between(self, number: int, *ends: tuple[float, Located]) -> Iterator[tuple[int, Lesson]]:
+        """Each keyframe from the view of this number to the next learns the nearer of the two."""
         for place in range(math.ceil(ends[0][0]), math.ceil(ends[1][0])):
-            own_place, located = ends[abs(ends[1][0] - place) < abs(ends[0][0] - place)]
-            if abs(own_place - place) <= FARTHEST:
-                yield self._lesson(int(self._graph.order[place]), located)
+            nearer = int(abs(ends[1][0] - place) < abs(ends[0][0] - place))
+            if abs(ends[nearer][0] - place) <= FARTHEST:
+                yield number + nearer, self._lesson(int(self._graph.order[place]), ends[nearer][1])
 
     def _lesson(self, keyframe: int, located: Located) -> Lesson:
         view, spaces = located.view, located.view.map.model.spaces

@@ -55,7 +55,8 @@ def check_start(path: Path) -> None:
         with path.open("rb") as file:
             start = file.read(100)
     except OSError as error:
-        raise MapError(f"cannot open the map {path}: {error.strerror}") from error
+        hint = "; the map comes before the recording" * path.is_dir()
+        raise MapError(f"cannot open the map {path}: {error.strerror}{hint}") from error
     magic = b"SQLite format 3\0"
     if not start:
         raise MapError(f"the map {path} is an empty file")
@@ -65,6 +66,11 @@ def check_start(path: Path) -> None:
         raise MapError(f"{path} is not a vpr_ros map")
     if (version := int.from_bytes(start[60:64], "big")) > VERSION:
         raise MapError(f"the map {path} has the newer format {version}, and this vpr_ros reads {VERSION}: upgrade it")
+
+
+def check_writable(path: Path) -> None:
+    if not (os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)):
+        raise MapError(f"cannot change {path}: it or its folder is read-only")
 
 
 def connect(path: Path, mode: str) -> sqlite3.Connection:

@@ -11,7 +11,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from vpr_ros.errors import MapError
-from vpr_ros.route.access import claimed, failures_reported
+from vpr_ros.route.access import check_writable, claimed, failures_reported
 from vpr_ros.route.derived import Derived
 from vpr_ros.route.file import MapFile
 
@@ -24,8 +24,7 @@ class Draft:
         self._copy = self.path.with_name(f".{self.path.name}.draft")
         self._file: MapFile | None = None
         MapFile.open(path).db.close()  # That rolls back what a killed recorder left.
-        if not (os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)):
-            raise MapError(f"cannot change {path}: it or its folder is read-only")
+        check_writable(path)
         self._claim = ExitStack()
         self._status = self._claim.enter_context(claimed(self.path))
 

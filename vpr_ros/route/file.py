@@ -20,7 +20,7 @@ from vpr_ros.descriptors.contract import PRESETS, Grids
 from vpr_ros.descriptors.describer import Recipe
 from vpr_ros.errors import MapError
 from vpr_ros.poses.reading import Fix, PoseFrame
-from vpr_ros.route.access import check_start, connect, connect_to_read, damage_reported, whole
+from vpr_ros.route.access import check_start, check_writable, connect, connect_to_read, damage_reported, whole
 from vpr_ros.route.schema import upgrade
 
 LONGEST_NAME, MOST_KEYFRAMES = 100, 10_000_000
@@ -83,6 +83,8 @@ class MapFile:
     @classmethod
     def open(cls, path: Path, writable: bool = False) -> MapFile:
         check_start(path)
+        if writable:
+            check_writable(path)
         with damage_reported(path):
             db = whole(path, connect(path, "rw")) if writable else connect_to_read(path)
             upgrade(db, for_good=writable)

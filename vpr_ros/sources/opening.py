@@ -30,6 +30,8 @@ def open_source(path: Path, settings: SourceSettings) -> Source:
         raise SourceError(f"cannot read {path}: {error.strerror}") from error
     if path.suffix.lower() in video.SUFFIXES:
         return video.Video(path, settings.fps)
+    if path.suffix.lower() == ".vprmap":
+        raise SourceError(f"{path} is a map, where a recording is expected; the map comes first")
     if path.suffix.lower() in folder.SUFFIXES:
         raise SourceError(f"{path} is a single image; name its folder")
     raise SourceError(f"{path} is not a folder of images, a bag ({' '.join(bag_reader.SUFFIXES)}) or a video")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from vpr_ros.arrays import Floats, Ints
@@ -22,12 +24,12 @@ def novelty(view: View) -> float:
     return min(1.0, max(0.01, (1 - view.familiarity) / ALL_NEW))
 
 
-def weigh(view: View) -> Evidence:
+def weigh(view: View, scores: Callable[[Ints], Floats]) -> Evidence:
     weight, wariness = novelty(view), min(max(0.0, WARINESS * (view.map.strangers - USUAL_STRANGERS)), MOST_WARINESS)
 
     def ratios(keyframes: Ints) -> Floats:
         neutral = NEUTRAL + wariness * view.map.is_in_focus(keyframes) if wariness else NEUTRAL
-        excess = np.clip(view.scores(keyframes) - neutral, MOST_AGAINST, MOST_FOR)
+        excess = np.clip(scores(keyframes) - neutral, MOST_AGAINST, MOST_FOR)
         # A chance likeness lasts for several views and must not add up. A mismatch needs less repeating.
         return np.asarray(np.exp(SLOPE * excess * np.where(excess > 0, weight, weight**0.5)))
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from vpr_ros.arrays import Bools, Floats, Ints
 from vpr_ros.descriptors.contract import KINDS, Grids
+from vpr_ros.descriptors.grids import unit
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking.similarity import View
 
@@ -34,11 +35,15 @@ class Search:
         return np.concatenate(found)
 
 
-def anywhere(view: View) -> Ints:
-    """The best recorded keyframes of the whole map, at a cost that does grow with it."""
-    queries, starts = queries_of(view), range(0, len(view.map), 4 * SCANNED)
+def anywhere(view: View, keyframe: int) -> Ints:
+    """Those of the whole map that are most like a view or a keyframe, at a cost that does grow with the map."""
+    starts, own = range(0, len(view.map), 4 * SCANNED), view.map.sketches
+    queries = {
+        kind: np.column_stack([each, unit(own[kind][keyframe].astype(np.float32))])
+        for kind, each in queries_of(view).items()
+    }
     return np.concatenate(
-        [_best(queries, view.map, slice(at, at + starts.step), slice(0), CANDIDATES // 2) for at in starts]
+        [_best(queries, view.map, slice(at, at + starts.step), slice(0), CANDIDATES) for at in starts]
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -15,8 +15,8 @@ from vpr_ros.route.route_map import RouteMap
 
 PROBES = 64
 MAP_MEAN_WEIGHT, LONGEST_MEMORY = 20, 60  # In views.
-# The recording keeps this say in a learned appearance's score, against chance and against a wrong lesson.
-RECORDED_SHARE = 0.4
+# The recording keeps a say in a learned appearance's score, against chance and against a wrong lesson.
+LEARNED_SHARE, LEAST_TRUST = 0.6, 0.5
 
 
 class View:
@@ -30,7 +30,9 @@ class View:
         # The cosine with the previous view: how little of this one is news.
         self.familiarity = self.cosine(previous.grids["hog"]) if previous else 0.0
         self._chance: dict[str, tuple[float, float]] = previous._chance if previous else {}
+        self.trust: Callable[[Ints], Floats] = np.ones_like  # In the learned appearances of any keyframes.
         self._scores: dict[int, float] = {}
+        self._recorded: dict[int, float] = {}
         self._fitting: dict[int, int] = {}
         self._correlations: dict[int, Floats] = {}
 
@@ -49,15 +51,24 @@ class View:
         """Each keyframe's best, of all its appearances."""
         wanted = keyframes.tolist()
         if missing := [keyframe for keyframe in wanted if keyframe not in self._scores]:
-            added = self.map.appearances.added_to(missing)
-            appearances = missing + [each for _, each in added]
-            scores = self.scores_of(self.map.grids(np.array(appearances)), appearances).tolist()
-            self._scores.update(recorded := dict(zip(missing, scores, strict=False)))
-            for (keyframe, appearance), own in zip(added, scores[len(missing) :], strict=True):
-                score = own + RECORDED_SHARE * (recorded[keyframe] - own)
-                if score > self._scores[keyframe]:
-                    self._scores[keyframe], self._fitting[keyframe] = score, appearance
+            self._score(missing)
         return np.array([self._scores[keyframe] for keyframe in wanted])
+
+    def recorded_scores(self, keyframes: Ints) -> Floats:
+        self.scores(keyframes)
+        return np.array([self._recorded[keyframe] for keyframe in keyframes.tolist()])
+
+    def _score(self, keyframes: list[int]) -> None:
+        added = self.map.appearances.added_to(keyframes)
+        appearances = keyframes + [each for _, each in added]
+        scores = self.scores_of(self.map.grids(np.array(appearances)), appearances).tolist()
+        for known in (self._scores, self._recorded):
+            known.update(zip(keyframes, scores, strict=False))
+        trusts = self.trust(np.array([keyframe for keyframe, _ in added])).tolist() if added else []
+        for (keyframe, appearance), own, trust in zip(added, scores[len(keyframes) :], trusts, strict=True):
+            score = self._recorded[keyframe] + LEARNED_SHARE * trust * (own - self._recorded[keyframe])
+            if score > self._scores[keyframe] and trust > LEAST_TRUST:
+                self._scores[keyframe], self._fitting[keyframe] = score, appearance
 
     def fitting(self, keyframes: Ints) -> Ints:
         """The appearances that gave those scores."""

@@ -16,6 +16,7 @@ from vpr_ros.tracking import evidence
 from vpr_ros.tracking.districts import Districts
 from vpr_ros.tracking.dtw import OnlineDtw, Steps
 from vpr_ros.tracking.motion import Motion
+from vpr_ros.tracking.precedence import Precedence
 from vpr_ros.tracking.search import Search
 from vpr_ros.tracking.similarity import Conditions, View
 from vpr_ros.tracking.verdict import Verdict
@@ -65,19 +66,23 @@ class Tracker:
             OnlineDtw(self._graph, start, self._districts.prior),
         )
         self._verdict, self._views = Verdict(self._districts.current, start), 0
+        self._precedence = Precedence(self._graph, start, self._districts.prior)
         self.match = Match(State.SEARCHING, Reason.STARTING)
 
     def _judge(self, observation: Observation) -> View:
         self._views += 1
         is_routine = self.match.confidence > BEYOND_DOUBT and self._views % CHECK_PERIOD > 0
         view = self.conditions.remove(observation.grids, with_chance=not is_routine)
+        view.trust = self._precedence.trust
         steps = self._motion.steps(view.familiarity, observation.unseen, observation.driven)
         candidates, is_expected = NO_KEYFRAMES, self._goes_on_as_expected(view, steps)
         if is_routine and not is_expected:
             view.measure_chance(self.conditions.probes)
         if not is_expected or self._views % SEARCH_PERIOD == 0:  # Somewhere else may fit better still.
             candidates = self._search.candidates(view, self._districts.scanned())
-        column = self.dtw.extend(steps, evidence.weigh(view), candidates)
+        column = self.dtw.extend(steps, evidence.weigh(view, view.scores), candidates)
+        if len(view.map.appearances.learned):
+            self._precedence.follow(view, steps, column.keyframes)
         self.match = self._verdict.judge(view, column, steps, is_routine and is_expected)
         if self._verdict.step is not None:
             self._motion.learn(self._verdict.step, observation.elapsed)

@@ -85,7 +85,7 @@ class Verdict:
         if not is_held and not view.map.is_in_focus(np.array(self._graph.links.copies(best))).any():
             confidence = min(confidence, GUESS)  # Its district has not been heard.
         if may_have_twin and not has_twin and confidence > LOCK and len(view.map.focus) < len(view.map):
-            others = search.anywhere(view)  # The usual search of a large map is only a sample.
+            others = search.anywhere(view, best)  # The usual search of a large map is only a sample.
             has_twin = self._has_twin(view, best, others[self._graph.apart(best, others) > TWIN_FARTHER])
         share = min(0.5 if has_twin else 1, mass / (mass + rival))
         is_ambiguous = has_twin or (confidence > LOCK and share < keep)
