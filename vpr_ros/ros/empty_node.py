@@ -24,3 +24,4 @@ class EmptyNode(Node):
 
     def _answer(self, image: Any) -> None:
         self._matches.publish(DiagnosticArray(header=image.header))
+        self._last = image  # As ours does. Giving the memory back after each image would cost more than an update.
