@@ -106,7 +106,11 @@ def is_topic(name: str | None, source: Source) -> bool:
 
 
 def _is_table_of_frames(path: Path) -> bool:
-    return path.is_file() and any("ref_frame" in row.cells for row in islice(table.read(path, _EITHER), 1))
+    if not path.is_file():
+        return False
+    if (first := next(table.read(path, _EITHER), None)) is None:
+        raise SourceError(f"{path} has a header and no rows")
+    return "ref_frame" in first.cells
 
 
 def _ref_frames(path: Path, route_map: RouteMap, length: int | None) -> dict[int, float]:
