@@ -6,7 +6,7 @@ from vpr_ros.route.appearances import Appearances
 from vpr_ros.route.model import Model
 from vpr_ros.route.route_map import RouteMap
 
-SIZE, SAMPLE, PROBES = 2048, 160, 12  # Keyframes.
+SIZE, SAMPLE, PROBES = 2048, 160, 24  # Keyframes.
 
 
 class District(RouteMap):
