@@ -9,7 +9,7 @@ from vpr_ros.descriptors.contract import Grids
 from vpr_ros.route.file import RECORDED, MapFile
 from vpr_ros.route.model import Model
 
-CACHED = 2048
+CACHED = 1536
 FEW, READ_AHEAD = 2, 7  # A robot on its way lacks only a few at a time, and reading costs less in bulk.
 
 

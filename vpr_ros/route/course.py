@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -110,10 +110,10 @@ def _distances(positions: Floats) -> Floats:
     known = np.flatnonzero(~np.isnan(positions[:, 0]))
     if len(known) < 2:
         return np.full(len(positions), np.nan)
-    along = np.append(0, np.cumsum(np.linalg.norm(np.diff(positions[known], axis=0), axis=1)))
+    along = np.append(0, np.cumsum(reduce(np.hypot, (np.diff(axis[known]) for axis in positions.T))))
     every = np.arange(len(positions))
-    beyond = every - every.clip(known[0], known[-1])
-    distances = np.interp(every, known, along) + beyond * along[-1] / (known[-1] - known[0])
+    distances = np.interp(every, known, along)
+    distances += (every - every.clip(known[0], known[-1])) * (along[-1] / (known[-1] - known[0]))
     return np.asarray(distances - distances[0])
 
 

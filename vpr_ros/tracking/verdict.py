@@ -25,6 +25,7 @@ STARTING_VIEWS = 10
 LONGEST_STAY, FADED = 2, 0.65
 HOPELESS = 0.01  # A mass that is not worth verifying.
 TWINS_FROM, TWIN_SHARE, TWIN_FARTHER = 6.0, 0.75, 16  # In spreads, of the view's own score, and in keyframes.
+TWIN_STANDS = 32  # Views.
 MOST_AGREEMENT, MOST_PROGRESS = 0.3, 8.0
 
 
@@ -63,7 +64,7 @@ class Verdict:
         self._best: int | None = None
         self._named: int | None = None
         self._mass = self._lasting_agreement = self._progress = self._peak = 0.0
-        self._views = self._stays = 0
+        self._views = self._stays = self._twin_until = 0
         self._is_tracking = self._has_tracked = self._knows_its_twin = False
 
     def judge(self, view: View, column: Column, steps: Steps, is_routine: bool) -> Match:
@@ -79,15 +80,15 @@ class Verdict:
 
         # However good a match is, a second one as good halves it.
         rival = float(column.masses[apart > 2 * SAME_PLACE].max(initial=0))
+        share = mass / (mass + rival)
         may_have_twin = confidence > GUESS and not self._knows_its_twin
         has_twin = may_have_twin and self._has_twin(view, best, column.keyframes[apart > TWIN_FARTHER])
         is_held = self._is_tracking and step is not None
         if not is_held and not view.map.is_in_focus(np.array(self._graph.links.copies(best))).any():
             confidence = min(confidence, GUESS)  # Its district has not been heard.
-        if may_have_twin and not has_twin and confidence > LOCK and len(view.map.focus) < len(view.map):
-            others = search.anywhere(view, best)  # The usual search of a large map is only a sample.
-            has_twin = self._has_twin(view, best, others[self._graph.apart(best, others) > TWIN_FARTHER])
-        share = min(0.5 if has_twin else 1, mass / (mass + rival))
+        if may_have_twin and not has_twin and confidence * share > LOCK and len(view.map.focus) < len(view.map):
+            has_twin = self._has_distant_twin(view, best)
+        share = min(0.5 if has_twin else 1, share)
         is_ambiguous = has_twin or (confidence > LOCK and share < keep)
         confidence *= share
         self._is_tracking = confidence > (keep if is_held else LOCK)
@@ -164,6 +165,14 @@ class Verdict:
         if not len(others) or scores.max() < enough:
             return False
         return bool(view.map.likeness(best, others[[scores.argmax()]])[0] > max(TWINS_FROM, enough))
+
+    def _has_distant_twin(self, view: View, best: int) -> bool:
+        """The usual search of a large map is only a sample. A whole one is slow, so its twin stands a while."""
+        if self._views >= self._twin_until:
+            others = search.anywhere(view, best)
+            if self._has_twin(view, best, others[self._graph.apart(best, others) > TWIN_FARTHER]):
+                self._twin_until = self._views + TWIN_STANDS
+        return self._views < self._twin_until
 
     def _state(self, confidence: float, is_ambiguous: bool) -> tuple[State, Reason]:
         if self._is_tracking:
