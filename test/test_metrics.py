@@ -35,8 +35,9 @@ def test_the_metrics_agree_with_scikit_learn(rows):
     assert metrics.precision_recall(ours)[1][: len(recall)] == pytest.approx(recall * share)
     assert figures["area"] == pytest.approx(average_precision_score(is_right, confidence) * share)
     assert figures["recall_at_100"] == pytest.approx(recall[precision == 1].max(initial=0) * share)
-    held, said = calibration_curve(is_right, confidence, n_bins=10)
-    assert np.array(metrics.reliability(ours)[:2]) == pytest.approx(np.array([said, held]))
+    if not is_right.all():  # scikit-learn 1.0 takes a lone class for the negative one.
+        held, said = calibration_curve(is_right, confidence, n_bins=10)
+        assert np.array(metrics.reliability(ours)[:2]) == pytest.approx(np.array([said, held]))
 
 
 def test_one_false_guess_in_a_hundred_is_within_99_percent():
