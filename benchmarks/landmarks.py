@@ -12,19 +12,20 @@ from vpr_ros import process
 process.prepare()
 import numpy as np
 from matplotlib.figure import Figure
+from tours import Tours
 
-from vpr_ros.descriptors import keypoints, words
+from vpr_ros.descriptors import keypoints
+from vpr_ros.landmarks import words
+from vpr_ros.landmarks.observation import observation_of
 from vpr_ros.landmarks.recognizers import LandmarkRecognizer, Retrieval
 from vpr_ros.landmarks.scene import Scene
-from vpr_ros.landmarks.sighting import sighting_of
-from vpr_ros.simulation.tours import Tours
 
 SCENES, SPACING, JITTER = 100, 2.0, 0.3
 TOURS, TRAINING, REARRANGED_AFTER = 12, 2, (3, 8)
 RIGHT_WITHIN, SAME_PLACE = 1, 3  # Scenes.
 
 
-def sighted_tours(seed):
+def observed_tours(seed):
     world, rng, found = Tours(SCENES * SPACING, seed), np.random.default_rng(seed), []
     for number in range(TOURS):
         if number in REARRANGED_AFTER:
@@ -32,7 +33,7 @@ def sighted_tours(seed):
         images = world.tour(SPACING * (0.5 + np.arange(SCENES)) + rng.uniform(-JITTER, JITTER, SCENES))
         found.append([keypoints.detect(image, words.KEYPOINTS) for image in images])
     vocabulary = words.Vocabulary.fit(found[0])
-    return [[sighting_of(each, vocabulary) for each in tour] for tour in found]
+    return [[observation_of(each, vocabulary) for each in tour] for tour in found]
 
 
 class Landmarks:
@@ -40,7 +41,7 @@ class Landmarks:
         self._scenes = [Scene([image]) for image in first]
 
     def learn(self, scene, image):
-        self._scenes[scene] = self._scenes[scene].with_sighting(image)
+        self._scenes[scene] = self._scenes[scene].with_observation(image)
 
     def recognizer(self):
         return LandmarkRecognizer(self._scenes.__getitem__, SCENES)
@@ -85,23 +86,23 @@ METHODS = {
 }
 
 
-def precisions(tours, memory, lessons):
-    for scene, image in enumerate(tours[1] if lessons is not never else ()):
+def precisions(tours, memory, updates):
+    for scene, image in enumerate(tours[1] if updates is not never else ()):
         memory.learn(scene, image)
     for tour in tours[TRAINING:]:
         rankings = list(map(memory.recognizer().rank, tour))
         yield np.mean([abs(ranking.best - scene) <= RIGHT_WITHIN for scene, ranking in enumerate(rankings)])
-        for scene, image in lessons(rankings):
+        for scene, image in updates(rankings):
             memory.learn(scene, tour[image])
 
 
 def main(picture, *seeds):
-    worlds, numbers = [sighted_tours(int(seed)) for seed in seeds or (0, 1, 2)], range(TRAINING + 1, TOURS + 1)
+    worlds, numbers = [observed_tours(int(seed)) for seed in seeds or (0, 1, 2)], range(TRAINING + 1, TOURS + 1)
     figure = Figure(figsize=(9, 4), constrained_layout=True)
     axes = figure.add_subplot(xlabel="tour (grey: the furniture is rearranged)", ylabel="precision", xticks=numbers)
     print(f"| errors in 100, at tour | {' | '.join(map(str, numbers))} |\n|{'---|' * (1 + len(numbers))}")
-    for name, (memory, lessons) in METHODS.items():
-        means = np.mean([list(precisions(tours, memory(tours[0]), lessons)) for tours in worlds], axis=0)
+    for name, (memory, updates) in METHODS.items():
+        means = np.mean([list(precisions(tours, memory(tours[0]), updates)) for tours in worlds], axis=0)
         print(f"| {name} | {' | '.join(f'{100 * (1 - each):.1f}' for each in means)} |", flush=True)
         axes.plot(numbers, means, "o-" if name in ("landmarks", "A", "B") else ":", label=name)
     for tour in REARRANGED_AFTER:

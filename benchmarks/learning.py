@@ -1,4 +1,4 @@
-"""What learning gains on real routes, what wrong lessons cost, and how a map grows over 50 rendered tours.
+"""What learning gains on real routes, what wrong updates cost, and how a map grows over 50 rendered tours.
 
 usage: python benchmarks/learning.py DATA OUTPUT
 
@@ -17,11 +17,11 @@ process.prepare()
 import cv2
 import numpy as np
 from reports import evaluate
+from tours import Tours
 
 from vpr_ros import Localizer, Mapper, MapperSettings, RouteMap
-from vpr_ros.learning.learner import Learner
-from vpr_ros.learning.lessons import Lessons
-from vpr_ros.simulation.tours import Tours
+from vpr_ros.learning.selection import UpdateSelector
+from vpr_ros.learning.updater import MapUpdater
 from vpr_ros.sources.source import visible_files
 
 SINGLE_IMAGES = "landmarks,retrieval,retrieval:pool"
@@ -37,19 +37,19 @@ def record(path, images):
 
 
 def learn(path, images, wrong_share=0.0):
-    """Wrong lessons are forced past every check: each goes to a random keyframe."""
+    """Wrong updates are forced past every check: each goes to a random keyframe."""
     localizer, rng = Localizer(RouteMap.open(path)), np.random.default_rng(0)
-    chooser, lessons = Lessons(localizer.map), {}
+    selector, updates = UpdateSelector(localizer.map), {}
     for frame, image in enumerate(images):
-        localizer.update(image, frame / 10)
-        lessons.update({lesson.keyframe: lesson for lesson in chooser.after(localizer.located)})
-    lessons.update({lesson.keyframe: lesson for lesson in chooser.rest()})
-    wrong = rng.permutation(list(lessons))[: round(wrong_share * len(lessons))].tolist()
+        view = localizer.localize(localizer.frontend.query(image, frame / 10)).new_view
+        updates.update({update.keyframe: update for update in selector.after(view)})
+    updates.update({update.keyframe: update for update in selector.rest()})
+    wrong = rng.permutation(list(updates))[: round(wrong_share * len(updates))].tolist()
     swaps = dict(zip(wrong, [*wrong[1:], *wrong[:1]], strict=True))
-    with closing(Learner(path, localizer.map.file.identity(), "benchmark")) as learner:
-        for keyframe, lesson in lessons.items():
-            learner.add(lesson._replace(keyframe=swaps.get(keyframe, keyframe)))
-        learner.save()
+    with closing(MapUpdater(path, localizer.map.file.identity(), "benchmark")) as updater:
+        for keyframe, update in updates.items():
+            updater.add(update._replace(keyframe=swaps.get(keyframe, keyframe)))
+        updater.save()
     return path
 
 
@@ -84,7 +84,7 @@ def gardens_point(folder, output):
     learned, spoiled, half = (Path(shutil.copy(bare, output / f"{name}.vprmap")) for name in ("all", "wrong", "half"))
     report("not learned", bare, night, *aligned)
     report("learned", learn(learned, day), night, *aligned)
-    report("learned, with wrong lessons", learn(spoiled, day, WRONG_SHARE), night, *aligned)
+    report("learned, with wrong updates", learn(spoiled, day, WRONG_SHARE), night, *aligned)
     second_half = part(night, slice(100, None), output / "second_half")
     (truth := output / "half.csv").write_text("frame,ref_frame\n" + "".join(f"{at},{100 + at}\n" for at in range(100)))
     for title, path in {"not learned": bare, "first half learned": learn(half, day[:100]), "learned": learned}.items():

@@ -26,7 +26,7 @@ def town():
 def map_path(town, tmp_path_factory):
     """The town's street by day, with poses in the frame `map` and the waypoint `kiosk` half way."""
     path = tmp_path_factory.mktemp("map") / "street.vprmap"
-    town.record(path, town.lesson, waypoints={len(town.lesson) // 2: "kiosk"})
+    town.record(path, town.teach_run, waypoints={len(town.teach_run) // 2: "kiosk"})
     return path
 
 

@@ -37,7 +37,7 @@ class Town:
         return [self.shot(start + frame / rate, along, **looks) for frame, along in enumerate(distances)]
 
     @cached_property
-    def lesson(self):
+    def teach_run(self):
         return self.drive(np.arange(0, LENGTH, 0.2))
 
     @cached_property
@@ -75,6 +75,11 @@ def run(localizer, shots, odometry=False):
             localizer.add_odometry(Reading(shot.stamp, shot.pose))
         matches.append(localizer.update(shot.image, shot.stamp))
     return matches
+
+
+def new_views(localizer, shots):
+    results = (localizer.localize(localizer.frontend.query(shot.image, shot.stamp)) for shot in shots)
+    return [result.new_view for result in results if result.new_view]
 
 
 def errors(matches, shots):

@@ -34,11 +34,11 @@ def test_the_only_camera_is_taken_and_a_bad_frame_keeps_its_row(vpr, map_path, t
 @pytest.mark.parametrize("kind", ["mcap", "sqlite3"])
 def test_a_bag_without_its_metadata_or_named_by_one_file_is_read(town, tmp_path, kind):
     with BagWriter(tmp_path / "drive", kind) as bag:
-        bag.image("/image", 1.0, town.lesson[0].image)
+        bag.image("/image", 1.0, town.teach_run[0].image)
     (bag.path / "metadata.yaml").unlink()
     for path in (bag.path, *bag.path.iterdir()):
         (frame,) = open_source(path, SourceSettings())
-        assert np.array_equal(frame.images[0], town.lesson[0].image)
+        assert np.array_equal(frame.images[0], town.teach_run[0].image)
 
 
 @pytest.mark.parametrize("name", ["a.bag", "a.mcap", "a.db3"])
@@ -52,7 +52,7 @@ def test_a_damaged_bag_is_one_line(vpr, tmp_path, name):
 @pytest.mark.parametrize("kind", ["mcap", "mcap:zstd", "sqlite3", "ros1", "ros1:lz4"])
 def test_a_bag_cut_off_by_a_power_loss_gives_the_frames_that_it_has(vpr, map_path, town, tmp_path, kind, ending):
     with BagWriter(tmp_path / ("a.bag" if "ros1" in kind else "a"), *kind.split(":")) as bag:
-        for shot in town.lesson[:40]:
+        for shot in town.teach_run[:40]:
             bag.image("/image", shot.stamp, shot.image)
     file = bag.path if bag.path.is_file() else max(bag.path.iterdir(), key=lambda each: each.stat().st_size)
     file.write_bytes(file.read_bytes()[: file.stat().st_size * 3 // 4] + ending)
@@ -60,13 +60,13 @@ def test_a_bag_cut_off_by_a_power_loss_gives_the_frames_that_it_has(vpr, map_pat
     rows = read_csv(tmp_path / "out.csv")
     assert (code, "cut off" in error) == (0, True)
     assert 24 <= len(rows) <= 30
-    assert [float(row["stamp"]) for row in rows] == pytest.approx([shot.stamp for shot in town.lesson[: len(rows)]])
+    assert [float(row["stamp"]) for row in rows] == pytest.approx([shot.stamp for shot in town.teach_run[: len(rows)]])
     assert rows[-2]["state"] == "tracking"
 
 
 def test_what_a_killed_recorder_left_in_its_write_ahead_log_is_read(vpr, town, tmp_path):
     with BagWriter(tmp_path / "a", "sqlite3") as bag:
-        bag.image("/image", 1.0, town.lesson[0].image)
+        bag.image("/image", 1.0, town.teach_run[0].image)
     (bag.path / "metadata.yaml").unlink()
     more = "INSERT INTO messages (topic_id, timestamp, data) SELECT topic_id, timestamp + 1, data FROM messages"
     script = f"db = sqlite3.connect(sys.argv[1]); db.executescript('PRAGMA journal_mode = WAL; {more}'); os._exit(0)"
@@ -76,7 +76,7 @@ def test_what_a_killed_recorder_left_in_its_write_ahead_log_is_read(vpr, town, t
 
 def test_the_good_parts_of_a_split_bag_are_read_and_the_others_are_named(vpr, town, tmp_path):
     with BagWriter(tmp_path / "a") as bag:
-        bag.image("/image", 1.0, town.lesson[0].image)
+        bag.image("/image", 1.0, town.teach_run[0].image)
     next(bag.path.glob("*.mcap")).rename(bag.path / "a_2.mcap")
     for name in ("a_0.mcap", "a_1.mcap.zstd"):
         (bag.path / name).touch()
@@ -92,10 +92,10 @@ def test_a_real_ros_1_bag_without_its_index(data, tmp_path):
 
 def test_several_cameras_are_listed_and_can_be_used_together(vpr, town, tmp_path):
     with BagWriter(tmp_path / "drive") as bag:
-        for frame, shot in enumerate(town.lesson[:60]):
+        for frame, shot in enumerate(town.teach_run[:60]):
             bag.image("/front", shot.stamp, shot.image)
             if not 30 <= frame < 33:
-                bag.image("/rear", shot.stamp + 0.02, town.lesson[-1 - frame].image)
+                bag.image("/rear", shot.stamp + 0.02, town.teach_run[-1 - frame].image)
     path, both = tmp_path / "two.vprmap", ("--topic", "/front", "--topic", "/rear")
     assert "/front, /rear" in vpr("map", bag.path, "-o", path)[2]
     assert vpr("map", bag.path, "-o", path, *both)[0] == 0
@@ -120,7 +120,7 @@ def test_several_cameras_are_listed_and_can_be_used_together(vpr, town, tmp_path
 def test_poses_of_every_kind(vpr, town, tmp_path, bag_kind, kind, frame):
     topic = "/tf" if "TF" in kind else "/where"
     with BagWriter(tmp_path / KINDS[bag_kind], bag_kind) as bag:
-        for shot in town.lesson[:30]:
+        for shot in town.teach_run[:30]:
             bag.image("/image", shot.stamp, shot.image)
             if "TF" in kind:
                 bag.pose(topic, shot.stamp - 0.04, Pose(), kind, "map")
@@ -128,13 +128,13 @@ def test_poses_of_every_kind(vpr, town, tmp_path, bag_kind, kind, frame):
             bag.pose(topic, at, Pose(x=2 * (at - 0.97)), kind, "odom" if "TF" in kind or "Odom" in kind else "map")
     assert vpr("map", bag.path, "-o", tmp_path / "a.vprmap", "--poses", topic)[::2] == (0, "")
     route_map = RouteMap.open(tmp_path / "a.vprmap")
-    assert route_map.course.poses[:, 0] == pytest.approx(2 * (route_map.stamps - 0.97), abs=0.01)
+    assert route_map.trajectory.poses[:, 0] == pytest.approx(2 * (route_map.stamps - 0.97), abs=0.01)
     assert f"poses in {frame}" in vpr("info", tmp_path / "a.vprmap")[1]
 
 
 def test_odometry_from_the_bag_coasts(vpr, map_path, town, tmp_path):
     with BagWriter(tmp_path / "drive") as bag:
-        for frame, shot in enumerate(town.lesson[:30]):
+        for frame, shot in enumerate(town.teach_run[:30]):
             bag.image("/image", shot.stamp, shot.image * (frame < 25))
             bag.pose("/odom", shot.stamp, shot.pose, "nav_msgs/Odometry", "odom")
     vpr("localize", map_path, bag.path, "-o", tmp_path / "out.csv", "--odometry", "/odom")

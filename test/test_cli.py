@@ -17,7 +17,7 @@ from vpr_ros.sources.opening import open_source
 
 @pytest.fixture(scope="module")
 def day(town, tmp_path_factory):
-    return write_folder(tmp_path_factory.mktemp("drives") / "day", town.lesson[:80])
+    return write_folder(tmp_path_factory.mktemp("drives") / "day", town.teach_run[:80])
 
 
 def test_map_then_localize(vpr, day, town, tmp_path):
@@ -48,7 +48,7 @@ def test_a_folder_is_read_in_natural_order_without_its_strays(tmp_path):
 @pytest.mark.parametrize(("name", "codec"), [("a.AVI", "MJPG"), ("a.mp4", "mp4v")])
 def test_a_video_has_its_own_times(vpr, map_path, town, tmp_path, name, codec):
     video = cv2.VideoWriter(str(tmp_path / name), cv2.VideoWriter_fourcc(*codec), 25, (320, 240))
-    for shot in town.lesson[:30]:
+    for shot in town.teach_run[:30]:
         video.write(shot.image)
     video.release()
     assert vpr("localize", map_path, tmp_path / name, "-o", tmp_path / "out.csv")[0] == 0
@@ -69,12 +69,12 @@ def test_a_map_is_replaced_or_continued_only_when_asked(vpr, day, tmp_path):
 
 
 def test_poses_from_a_file(vpr, day, town, tmp_path):
-    lines = [f"{frame},{shot.pose.x},{shot.pose.y},{shot.pose.yaw}" for frame, shot in enumerate(town.lesson[:80])]
+    lines = [f"{frame},{shot.pose.x},{shot.pose.y},{shot.pose.yaw}" for frame, shot in enumerate(town.teach_run[:80])]
     (tmp_path / "poses.csv").write_text("\n".join(["frame,x,y,yaw", *lines]))
     vpr("map", day, "-o", tmp_path / "a.vprmap", "--poses", tmp_path / "poses.csv", "--pose-frame", "site")
     route_map = RouteMap.open(tmp_path / "a.vprmap")
-    assert route_map.course.distances == pytest.approx(0.2 * route_map.ref_frames, abs=0.01)
-    assert route_map.course.frame_id(0, "map") == "site"
+    assert route_map.trajectory.distances == pytest.approx(0.2 * route_map.ref_frames, abs=0.01)
+    assert route_map.trajectory.frame_id(0, "map") == "site"
 
     (tmp_path / "tum.txt").write_text("1700000000 0 0 0 0 0 0 1\n")
     assert "same clock" in vpr("map", day, "-o", tmp_path / "b.vprmap", "--poses", tmp_path / "tum.txt")[2]
@@ -97,7 +97,7 @@ def test_describing_anew_keeps_everything_else(vpr, map_path, route_map, tmp_pat
     new = RouteMap.open(tmp_path / "new.vprmap")
     assert (new.routes, new.waypoints) == (route_map.routes, route_map.waypoints)
     assert np.array_equal(new.ref_frames, route_map.ref_frames)
-    assert np.array_equal(new.course.poses, route_map.course.poses)
+    assert np.array_equal(new.trajectory.poses, route_map.trajectory.poses)
 
 
 def test_check_finds_each_kind_of_weakness_and_none_on_a_good_route(vpr, map_path, town, tmp_path):
@@ -106,7 +106,7 @@ def test_check_finds_each_kind_of_weakness_and_none_on_a_good_route(vpr, map_pat
     def bare(image):
         return np.vstack([np.full((222, 320, 3), 140, np.uint8), cv2.resize(image[100:140], (320, 18))])
 
-    lesson, other = town.lesson[::2], town.elsewhere[::2]
+    lesson, other = town.teach_run[::2], town.elsewhere[::2]
     shots = [
         *lesson[:50],
         *repainted(lesson[50:70], lambda image: image // 5),
@@ -162,7 +162,7 @@ def test_a_mistake_is_one_line_and_writes_nothing(vpr, day, map_path, tmp_path, 
 
 
 def test_a_recording_with_nothing_to_see_is_an_error(vpr, town, tmp_path):
-    black = write_folder(tmp_path / "black", repainted(town.lesson[:3], np.zeros_like))
+    black = write_folder(tmp_path / "black", repainted(town.teach_run[:3], np.zeros_like))
     code, _, error = vpr("map", black, "-o", tmp_path / "a.vprmap")
     assert (code, "black, covered or blank" in error, (tmp_path / "a.vprmap").exists()) == (1, True, False)
 

@@ -9,8 +9,8 @@ import yaml
 
 from vpr_ros.cli.main import VERBS, parser
 from vpr_ros.match import COLUMNS, Reason
-from vpr_ros.route import schema
 from vpr_ros.settings import LocalizationNodeSettings, LocalizerSettings, MapperSettings, MappingNodeSettings
+from vpr_ros.storage import schema
 
 ROOT = Path(__file__).parents[1]
 GROUPS = {

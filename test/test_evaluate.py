@@ -100,7 +100,7 @@ def test_either_truth_goes_with_either_tolerance(evaluate, map_path, drive, town
 def test_two_bags_and_their_gps_topic_are_enough(evaluate, town, tmp_path):
     from bags import BagWriter
 
-    for name, shots in (("day", town.lesson), ("night", town.night[:60])):
+    for name, shots in (("day", town.teach_run), ("night", town.night[:60])):
         with BagWriter(tmp_path / name) as bag:
             for shot in shots:
                 bag.pose("/fix", shot.stamp, shot.pose, "sensor_msgs/NavSatFix")

@@ -18,24 +18,23 @@ import pytest
 from scenes import run, write_folder
 
 from vpr_ros import Localizer, MapError, RouteMap
-from vpr_ros.learning import drives
 
 # Each reports what it knows to be committed. They commit far more often than usual, so that kills hit commits.
 WRITER = """
 import itertools, json, sys, cv2, numpy as np
 from vpr_ros import Localizer, Mapper, MapperSettings, RouteMap
-from vpr_ros.learning.learner import Learner
-from vpr_ros.learning.lessons import Lesson
-from vpr_ros.route import writer
+from vpr_ros.learning.updater import MapUpdater
+from vpr_ros.learning.selection import MapUpdate
+from vpr_ros.storage import writer
 job, path, rng, writer.COMMIT_PERIOD = *sys.argv[1:], np.random.default_rng(0), 0.003
 def image(): return cv2.resize(rng.integers(0, 255, (12, 16), np.uint8), (160, 120))
 if job == "learn":
     file = RouteMap.open(path).file
-    learner, (_, grids) = Learner(file.path, file.identity(), "a drive"), file.identity()
+    updater, (_, grids) = MapUpdater(file.path, file.identity(), "a drive"), file.identity()
     print(0, flush=True)
     for keyframe in itertools.count():
-        learner.add(Lesson(keyframe % 20, 1.0, 0.0, grids, image()))
-        print(learner.save().number, flush=True)
+        updater.add(MapUpdate(keyframe % 20, 1.0, 0.0, grids, image()))
+        print(updater.save().number, flush=True)
 mapper = Mapper(path, MapperSettings(append=True))
 for frame in itertools.count():
     mapper.add(image(), frame / 100)
@@ -46,7 +45,7 @@ for frame in itertools.count():
 
 @pytest.fixture(scope="module")
 def short_map(town, tmp_path_factory):
-    return town.record(tmp_path_factory.mktemp("short") / "a.vprmap", town.lesson[:60:2])
+    return town.record(tmp_path_factory.mktemp("short") / "a.vprmap", town.teach_run[:60:2])
 
 
 def limited(limit, *arguments):
@@ -72,8 +71,8 @@ def test_after_a_kill_at_any_moment_the_map_opens_with_all_that_was_committed(sh
         assert writer.returncode == -signal.SIGKILL
         route_map = RouteMap.open(path)
         assert route_map.file.db.execute("PRAGMA integrity_check").fetchone() == ("ok",)
-        assert route_map.grids(np.arange(len(route_map) + len(route_map.appearances.learned)))
-        assert (len(drives.listed(route_map.file)) if job == "learn" else len(route_map)) >= committed
+        assert route_map.whole.grids(np.arange(len(route_map) + len(route_map.whole.appearances.learned)))
+        assert (len(route_map.file.drives()) if job == "learn" else len(route_map)) >= committed
         route_map.close()
 
 
@@ -85,7 +84,7 @@ def test_a_full_disk_is_one_line_and_the_map_stays_whole(short_map, town, tmp_pa
     assert (done.returncode, done.stderr.count("\n"), "cannot write the map" in done.stderr) == (1, 1, True), (
         done.stderr
     )
-    assert run(Localizer(RouteMap.open(path)), town.lesson[:30])[-1].is_tracking
+    assert run(Localizer(RouteMap.open(path)), town.teach_run[:30])[-1].is_tracking
     assert sorted(os.listdir(tmp_path)) == ["a.vprmap", "drive"]
 
 
@@ -104,7 +103,7 @@ def test_a_map_with_random_damage_works_or_says_that_it_is_damaged(short_map, to
         (tmp_path / "a.vprmap").write_bytes(data)
         outcomes["tried"] += 1
         with suppress(MapError), closing(RouteMap.open(tmp_path / "a.vprmap")) as route_map:
-            for match, shot in zip(run(Localizer(route_map), shots := town.lesson[10:40:3]), shots, strict=True):
+            for match, shot in zip(run(Localizer(route_map), shots := town.teach_run[10:40:3]), shots, strict=True):
                 assert not match.is_tracking or abs(match.index * 0.4 - shot.along) < 2.5
             outcomes["worked"] += 1
     assert 0 < outcomes["worked"] < outcomes["tried"]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vpr_ros.descriptors import grids, hog
-from vpr_ros.tracking import heading
+from vpr_ros.tracking.pose_estimation import peak
 
 SEEDS = st.integers(0, 2**32 - 1)
 
@@ -37,7 +37,7 @@ def test_agreement_is_the_root_of_the_share_of_patches_that_two_views_have_in_co
 
 @given(st.floats(1, 7))
 def test_the_peak_of_a_parabola_is_found_between_its_samples(top):
-    assert heading.peak(-np.square(np.arange(9) - top)) == pytest.approx(top, abs=1e-6)
+    assert peak(-np.square(np.arange(9) - top)) == pytest.approx(top, abs=1e-6)
 
 
 @pytest.mark.parametrize("level", [0, 6, 128, 255])

@@ -1,4 +1,4 @@
-"""Scenes of landmarks, and the matchers that are made of them."""
+"""MapScenes of landmarks, and the matchers that are made of them."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scenes import assert_follows, read_csv, repainted, run, write_folder
 
 from vpr_ros import Localizer, LocalizerSettings, MapError, RouteMap
-from vpr_ros.landmarks import scene, sighting
+from vpr_ros.landmarks import observation, scene
 from vpr_ros.landmarks.recognizers import LandmarkRecognizer, Retrieval
 from vpr_ros.landmarks.scene import Scene
 
@@ -15,7 +15,7 @@ seeds = st.integers(0, 10_000)
 
 
 def features(seed, count=120, columns=(10, 240)):
-    rng, made = np.random.default_rng(seed), np.zeros(count, sighting.FEATURE)
+    rng, made = np.random.default_rng(seed), np.zeros(count, observation.FEATURE)
     made["position"] = rng.integers((columns[0], 10), (columns[1], 180), (count, 2))
     made["angle"], made["words"] = rng.integers(0, 256, count), rng.integers(0, 2048, (count, 3))
     made["shares"], made["landmark"] = (150, 70, 35), np.arange(count)
@@ -31,14 +31,14 @@ def seen(*parts, shift=0):
 
 @given(st.lists(st.integers(0, 6)), st.lists(st.integers(0, 6)))
 def test_the_join_agrees_with_a_plain_loop(first, second):
-    pairs = zip(*sighting.joined(np.array(first, int), np.array(second, int)), strict=True)
+    pairs = zip(*observation.joined(np.array(first, int), np.array(second, int)), strict=True)
     assert sorted(pairs) == [(i, j) for i, one in enumerate(first) for j, other in enumerate(second) if one == other]
 
 
 @given(seeds, st.integers(0, 10))
 def test_features_are_tracked_whatever_their_order_and_strangers_are_not(seed, shift):
     first, order = features(seed), np.random.default_rng(seed).permutation(120)
-    tracked = Scene([first]).with_sighting(seen(first[order], features(seed + 1, 40), shift=shift)).sightings[0]
+    tracked = Scene([first]).with_observation(seen(first[order], features(seed + 1, 40), shift=shift)).observations[0]
     assert np.mean(tracked["landmark"][:120] == order) > 0.9
     assert np.mean(tracked["landmark"][120:] >= 120) > 0.9
     assert len(set(tracked["landmark"])) == 160
@@ -55,9 +55,9 @@ def test_the_right_words_in_the_wrong_arrangement_verify_nothing(seed):
 
 def test_new_landmarks_enter_and_old_ones_fade_until_they_are_dropped():
     wall, old, new = features(0, columns=(10, 120)), features(1, columns=(130, 240)), features(2, columns=(130, 240))
-    model, scores = Scene([seen(wall, old)]).with_sighting(seen(wall, old)), []
+    model, scores = Scene([seen(wall, old)]).with_observation(seen(wall, old)), []
     for _ in range(scene.HISTORY):
-        model = model.with_sighting(seen(wall, new))
+        model = model.with_observation(seen(wall, new))
         scores.append((model.score(old), model.score(new)))
     fading, entering = np.array(scores).T
     assert np.all(np.diff(fading) < 0)
@@ -70,21 +70,22 @@ def test_one_wrong_image_misleads_a_pool_but_not_the_landmarks():
     here, there = features(0), features(1)
     histories = [[here, here, here, there], [seen(there[:70], features(2, 50))] * 4]
     scenes = [
-        Scene(each[:1]).with_sighting(each[1]).with_sighting(each[2]).with_sighting(each[3]) for each in histories
+        Scene(each[:1]).with_observation(each[1]).with_observation(each[2]).with_observation(each[3])
+        for each in histories
     ]
     assert (LandmarkRecognizer(scenes.__getitem__, 2).rank(there).best, Retrieval(histories).rank(there).best) == (1, 0)
 
 
 @pytest.mark.parametrize("matcher", ["landmarks", "retrieval", "retrieval:pool"])
 def test_single_images_are_placed_in_any_order(vpr, town, tmp_path, matcher):
-    path, shots = town.record(tmp_path / "a.vprmap", town.lesson[::5]), town.drive([31, 4, 17.3, 25, 9], left=0.1)
+    path, shots = town.record(tmp_path / "a.vprmap", town.teach_run[::5]), town.drive([31, 4, 17.3, 25, 9], left=0.1)
     vpr("localize", path, write_folder(tmp_path / "drive", shots), "-o", tmp_path / "a.csv", "--matcher", matcher)
     found = [int(row["ref_frame"]) for row in read_csv(tmp_path / "a.csv")]
     assert found == pytest.approx([shot.along for shot in shots], abs=2)
 
 
 def test_landmarks_bear_out_a_true_match_and_veto_one_that_they_cannot_see(town, tmp_path):
-    route_map, shots = RouteMap.open(town.record(tmp_path / "a.vprmap", town.lesson[::3])), town.lesson[11:100:3]
+    route_map, shots = RouteMap.open(town.record(tmp_path / "a.vprmap", town.teach_run[::3])), town.teach_run[11:100:3]
     verifying = LocalizerSettings(verify_landmarks=True)
     assert_follows(run(Localizer(route_map, verifying), shots), shots)
     negatives = repainted(shots, np.invert)  # The same edges, which is what HOG sees, and other keypoints.

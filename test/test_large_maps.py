@@ -1,4 +1,4 @@
-"""Maps beyond one district, and streets that resemble each other."""
+"""Maps beyond one submap, and streets that resemble each other."""
 
 import shutil
 import subprocess
@@ -9,21 +9,21 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scenes import assert_follows, restamped, run
+from scenes import assert_follows, new_views, restamped, run
 
 from vpr_ros import Localizer, RouteMap
-from vpr_ros.bench import filler, rig
-from vpr_ros.evaluation import weakness
-from vpr_ros.route import editing
-from vpr_ros.route.file import MapFile
-from vpr_ros.route.strangers import lasting_likeness
-from vpr_ros.tracking import search
+from vpr_ros.evaluation.bench import filler, workload
+from vpr_ros.route import weakness
+from vpr_ros.route.aliasing import sequence_aliasing
+from vpr_ros.storage import editing
+from vpr_ros.storage.file import MapFile
+from vpr_ros.tracking import retrieval
 
 
 @pytest.fixture(scope="module")
 def streets(tmp_path_factory):
-    images = (image for seed in range(20, 24) for image in rig.street(seed, (192, 144)))
-    return rig.record(tmp_path_factory.mktemp("streets") / "a.vprmap", images)
+    images = (image for seed in range(20, 24) for image in workload.street(seed, (192, 144)))
+    return workload.record(tmp_path_factory.mktemp("streets") / "a.vprmap", images)
 
 
 @pytest.fixture(scope="module")
@@ -34,28 +34,28 @@ def large(streets, town, tmp_path_factory):
         MapFile.open(streets),
     )
     filler.append(path, donor, filler.spliced(donor, 0), 6000)
-    return RouteMap.open(town.record(path, town.lesson, append=True, route="main"))
+    return RouteMap.open(town.record(path, town.teach_run, append=True, route="main"))
 
 
 def test_a_route_is_found_among_thousands_of_keyframes_and_again_after_a_jump_to_another(large, town, monkeypatch):
-    monkeypatch.setattr("vpr_ros.tracking.districts.SCANNED", 2048)
+    monkeypatch.setattr("vpr_ros.tracking.submap_selection.SCANNED", 2048)
     matches = run(Localizer(large), restamped([*town.night, *town.elsewhere]))
     assert_follows(matches[: len(town.night)], town.night, 0.9)
     assert_follows(matches[len(town.night) + 2 :], town.elsewhere[2:], 0.6)
     assert {match.route for match in matches[len(town.night) + 2 :] if match.is_tracking} == {"far"}
 
 
-def test_the_lock_holds_from_district_to_district(large, town, monkeypatch):
-    monkeypatch.setattr("vpr_ros.route.district.SIZE", 64)
-    monkeypatch.setattr("vpr_ros.tracking.districts.BORDER", 12)
-    localizer = Localizer(large)
-    assert_follows(run(localizer, town.night), town.night, 0.9)
-    assert localizer.located.view.map.focus.stop == len(large)
+def test_the_lock_holds_from_submap_to_submap(large, town, monkeypatch):
+    monkeypatch.setattr("vpr_ros.route.route_map.SUBMAP_SIZE", 64)
+    monkeypatch.setattr("vpr_ros.tracking.submap_selection.BORDER", 12)
+    assert_follows(run(Localizer(large), town.night), town.night, 0.9)
+    submaps = [view.tracked.scores.view.submap.places for view in new_views(Localizer(large), town.night)]
+    assert (len(set(submaps)) > 2, submaps[-1].stop) == (True, len(large))
 
 
-def test_a_twin_in_another_district_is_ambiguous_until_it_is_linked(large, town, tmp_path, monkeypatch):
-    monkeypatch.setattr("vpr_ros.tracking.districts.SCANNED", 1024)
-    path = town.record(Path(shutil.copy(large.path, tmp_path)), town.lesson, append=True, route="again")
+def test_an_alias_in_another_submap_is_ambiguous_until_it_is_linked(large, town, tmp_path, monkeypatch):
+    monkeypatch.setattr("vpr_ros.tracking.submap_selection.SCANNED", 1024)
+    path = town.record(Path(shutil.copy(large.path, tmp_path)), town.teach_run, append=True, route="again")
     route_map = RouteMap.open(path)
     assert not any(m.is_tracking for start in (0, 40, 80) for m in run(Localizer(route_map), town.night[start:][:15]))
     first, again = (route_map.graph.order[route_map.graph.span(route)].tolist() for route in (2, 3))
@@ -64,11 +64,11 @@ def test_a_twin_in_another_district_is_ambiguous_until_it_is_linked(large, town,
     assert_follows(run(Localizer(RouteMap.open(path)), town.night), town.night, 0.9)
 
 
-def test_a_link_leads_into_another_district(large, town, tmp_path):
+def test_a_link_leads_into_another_submap(large, town, tmp_path):
     path, shots = Path(shutil.copy(large.path, tmp_path)), town.drive(np.arange(34, 58, 0.3))
     route_map = RouteMap.open(town.record(path, shots, append=True, route="onward"))
     main, onward = (route_map.graph.order[route_map.graph.span(route)] for route in (2, 3))
-    gaps = np.abs(route_map.course.poses[onward, None, 0] - route_map.course.poses[main, 0])
+    gaps = np.abs(route_map.trajectory.poses[onward, None, 0] - route_map.trajectory.poses[main, 0])
     with editing.edited(path) as file:
         editing.replace_links(
             file,
@@ -78,40 +78,43 @@ def test_a_link_leads_into_another_district(large, town, tmp_path):
     assert (all(match.is_tracking for match in matches[8:]), matches[-1].route) == (True, "onward")
 
 
-def test_an_unmapped_street_of_the_same_style_is_hardly_ever_taken_for_a_mapped_one(streets):
-    for seed in (7, 8):
-        localizer = Localizer(RouteMap.open(streets))
-        locks = [localizer.update(image, at / 10).is_tracking for at, image in enumerate(rig.street(seed, (192, 144)))]
-        assert np.mean(locks) < 0.03
+def test_unmapped_streets_of_the_same_style_are_seldom_taken_for_mapped_ones(streets):
+    shares = []
+    for seed in range(19):  # Single streets differ too much for a few to show anything.
+        localizer, images = Localizer(RouteMap.open(streets)), workload.street(seed, (192, 144))
+        shares.append(np.mean([localizer.update(image, at / 10).is_tracking for at, image in enumerate(images)]))
+    assert (np.mean(shares) < 0.05, max(shares) < 0.25) == (True, True), shares
 
 
-def test_a_second_lap_is_no_stranger():
+def test_a_second_lap_is_no_aliasing():
     lap = np.random.default_rng(0).integers(-127, 127, (200, 128))
-    assert lasting_likeness(np.vstack([lap, lap])) == pytest.approx(lasting_likeness(lap), abs=0.3)
+    assert sequence_aliasing(np.vstack([lap, lap])) == pytest.approx(sequence_aliasing(lap), abs=0.3)
 
 
 @given(st.integers(0, 10_000), st.integers(2, 1500))
 def test_the_chunked_scan_agrees_with_one_product(seed, count):
     rng = np.random.default_rng(seed)
-    sketches, queries = rng.integers(-127, 127, (count, 16), np.int8), rng.normal(size=(16, 9)).astype(np.float32)
-    best = (sketches @ queries).max(axis=1)
-    assert search.likeness({"hog": queries}, {"hog": sketches}) == pytest.approx(best / best.std(), rel=1e-3, abs=1e-3)
+    codes, queries = rng.integers(-127, 127, (count, 16), np.int8), rng.normal(size=(16, 9)).astype(np.float32)
+    best = (codes @ queries).max(axis=1)
+    assert retrieval.similarity({"hog": queries}, {"hog": codes}) == pytest.approx(
+        best / best.std(), rel=1e-3, abs=1e-3
+    )
 
 
 def test_the_check_follows_a_look_alike_that_its_sample_meets(streets, town, tmp_path, monkeypatch):
     monkeypatch.setattr(weakness, "COMPARED", 200)
-    path = town.record(tmp_path / "a.vprmap", town.lesson[:120], frame=None)
+    path = town.record(tmp_path / "a.vprmap", town.teach_run[:120], frame=None)
     filler.append(path, donor := MapFile.open(streets), filler.spliced(donor, 0), 600)
     route_map = RouteMap.open(
         town.record(path, town.drive(np.arange(0, 24, 0.2), left=0.05), None, append=True, route="b")
     )
-    found = weakness.weak_stretches(route_map, weakness.survey(route_map, range(0, len(route_map), weakness.BLOCK)))
+    found = weakness.weak_stretches(route_map, weakness.measure(route_map, range(0, len(route_map), weakness.BLOCK)))
     assert sum(each.last - each.first for each in found if each.kind == "look-alike" and each.last < 70) > 40
 
 
 def test_the_benchmark_measures_a_small_map(vpr, monkeypatch):
     for name, value in {"ROUNDS": 1, "DRIVE_FRAMES": 60, "STREET_FRAMES": 60}.items():
-        monkeypatch.setattr(rig, name, value)
+        monkeypatch.setattr(workload, name, value)
     code, said, _ = vpr("bench", "growth", "--keyframes", 1000)
     assert (code, "1,000 keyframes: tracking" in said, "first lock" in said and "never" not in said) == (
         0,

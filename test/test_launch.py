@@ -27,7 +27,7 @@ def launch(robot, mode, **arguments):
 def test_mapping(robot, town, tmp_path):
     launched = launch(robot, "mapping", map=tmp_path / "a: b.vprmap", image="front/image_raw", route="1")
     camera = robot.publisher("front/image_raw")
-    for shot in town.lesson[:20]:
+    for shot in town.teach_run[:20]:
         camera.publish(image_message(shot))
         robot.wait(0.05)
     assert launched.stop() == 0
@@ -42,7 +42,7 @@ def test_localization_with_arguments_that_beat_the_file(robot, map_path, town, t
     )
     launch(robot, "localization", params_file=tmp_path / "own.yaml", timeout=9, log_level="warn")
     robot.listen("vpr_localization/match", DiagnosticArray)
-    assert robot.show(robot.publisher("image"), town.lesson[:5])[-1]["state"] == "tracking"
+    assert robot.show(robot.publisher("image"), town.teach_run[:5])[-1]["state"] == "tracking"
     found = robot.call("vpr_localization/get_parameters", GetParameters, names=["timeout", "coast_distance"]).values
     assert [each.double_value for each in found] == [9, 8]
 
@@ -50,7 +50,7 @@ def test_localization_with_arguments_that_beat_the_file(robot, map_path, town, t
 def test_replay(robot, map_path, town, tmp_path):
     pytest.importorskip("ros2bag")
     with BagWriter(tmp_path / "drive", "sqlite3") as bag:
-        for shot in town.lesson[:50]:
+        for shot in town.teach_run[:50]:
             bag.image(f"{robot.namespace}/image", shot.stamp, shot.image)
     launch(robot, "replay", map=map_path, bag=bag.path, loop=True)
     robot.listen("vpr_localization/match", DiagnosticArray)

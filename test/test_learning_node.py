@@ -9,18 +9,17 @@ import pytest
 
 pytest.importorskip("rclpy")
 from vpr_ros import Mapper, MapperSettings, RouteMap
-from vpr_ros.learning import drives
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_the_drive_is_saved_when_the_node_is_interrupted_or_dies(robot, map_path, town, tmp_path, number):
     path = Path(shutil.copy(map_path, tmp_path))
     node = robot.localizer(path, learn=True)
-    assert robot.show(robot.publisher("image"), town.lesson[:180:2])[-1]["state"] == "tracking"
+    assert robot.show(robot.publisher("image"), town.teach_run[:180:2])[-1]["state"] == "tracking"
     robot.until(lambda: list(tmp_path.glob(".*.draft")))
     (os.killpg if number == signal.SIGINT else os.kill)(node.popen.pid, number)  # A terminal signals the whole group.
-    robot.until(lambda: drives.listed(RouteMap.open(path).file))
-    assert len(RouteMap.open(path).appearances.learned) >= (50 if number == signal.SIGINT else 1)
+    robot.until(lambda: RouteMap.open(path).file.drives())
+    assert len(RouteMap.open(path).whole.appearances.learned) >= (50 if number == signal.SIGINT else 1)
 
 
 def test_it_localizes_on_when_another_program_writes_the_map(robot, map_path, town, tmp_path):

@@ -27,8 +27,8 @@ def test_nearness_and_steps_on_a_ring_are_those_of_modular_arithmetic(start, end
 
 
 def test_no_mass_is_lost_or_left_to_run_off_a_linked_end():
-    keyframes, masses = ring().shared_out(np.array([20, 44, 49]), np.array([0.2, 0.4, 0.4]), np.arange(4))
-    assert dict(zip(keyframes.tolist(), masses.tolist(), strict=True)) == {20: 0.2, 44: 0.2, 0: 0.2, 5: 0.4}
+    keyframes, probabilities = ring().shared_out(np.array([20, 44, 49]), np.array([0.2, 0.4, 0.4]), np.arange(4))
+    assert dict(zip(keyframes.tolist(), probabilities.tolist(), strict=True)) == {20: 0.2, 44: 0.2, 0: 0.2, 5: 0.4}
 
 
 @pytest.mark.parametrize(("length", "crossings", "odometry"), [(60, 0, False), (60, 0, True), (120, 1, False)])
@@ -71,7 +71,7 @@ def test_a_circuit_closes_across_a_pause_in_the_recording_and_can_be_unlinked(vp
 
 def test_a_stretch_recorded_twice_is_ambiguous_until_it_is_linked(vpr, town, tmp_path):
     again = town.drive(np.arange(10, 24, 0.3), left=0.1)
-    shots = restamped([*town.lesson[::2], *town.elsewhere[:50:2], *again, *town.elsewhere[60::2]])
+    shots = restamped([*town.teach_run[::2], *town.elsewhere[:50:2], *again, *town.elsewhere[60::2]])
     path, drive = town.record(tmp_path / "a.vprmap", shots, frame=None), town.drive(np.arange(13, 20, 0.3), left=0.05)
     assert Reason.AMBIGUOUS in [match.reason for match in run(Localizer(RouteMap.open(path)), drive)]
     vpr("loops", path, "--save", "-o", tmp_path / "loops.csv")

@@ -46,7 +46,7 @@ def test_it_hears_any_camera_whichever_starts_first(robot, map_path, town, topic
         robot.node.create_publisher(kind, topic, 10 if is_reliable else qos_profile_sensor_data)
     robot.localizer(map_path)
     indices, confidences = robot.listen(f"{NODE}/index", Int32), robot.listen(f"{NODE}/confidence", Float32)
-    shots = restamped([*town.elsewhere[:2], *town.lesson[50:60]])
+    shots = restamped([*town.elsewhere[:2], *town.teach_run[50:60]])
     rows = robot.show(robot.publisher(topic, kind, is_reliable), shots)
     assert tuple(rows[-1]) == COLUMNS
     assert is_right(rows[-1], shots[-1])
@@ -65,11 +65,11 @@ def test_silence_is_explained_with_the_topics_that_exist(robot, map_path):
 def test_a_camera_that_stops_or_freezes_is_lost_until_it_returns(robot, map_path, town):
     robot.localizer(map_path, timeout=0.5)
     indices, camera = robot.listen(f"{NODE}/index", Int32), robot.publisher("image")
-    robot.show(camera, town.lesson[:10])
+    robot.show(camera, town.teach_run[:10])
     robot.until(lambda: robot.rows[-1]["reason"] == "camera_silent" and indices[-1].data == -1, seconds=3)
-    assert robot.show(camera, town.lesson[10:15])[-1]["state"] == "tracking"
+    assert robot.show(camera, town.teach_run[10:15])[-1]["state"] == "tracking"
 
-    frozen = robot.show(camera, restamped([town.lesson[15]] * 20, start=2.5), before=lambda _: robot.wait(0.05))
+    frozen = robot.show(camera, restamped([town.teach_run[15]] * 20, start=2.5), before=lambda _: robot.wait(0.05))
     assert (frozen[0]["state"], frozen[-1]["reason"], indices[-1].data) == ("tracking", "camera_frozen", -1)
 
 
@@ -85,18 +85,18 @@ def test_a_slow_camera_gets_more_time_but_one_outage_does_not():
 def test_a_slow_localizer_takes_the_newest_frame_and_counts_the_dropped_and_the_bad(robot, map_path, town):
     node = robot.localizer(map_path, timeout=30)
     reports, camera = robot.listen("/diagnostics", DiagnosticArray), robot.publisher("image")
-    robot.show(camera, town.lesson[:10])
+    robot.show(camera, town.teach_run[:10])
     node.popen.send_signal(signal.SIGSTOP)
-    for shot in town.lesson[10:25]:
+    for shot in town.teach_run[10:25]:
         small = shot._replace(image=np.ascontiguousarray(shot.image[::4, ::4]))
         camera.publish(image_message(small))
     node.popen.send_signal(signal.SIGCONT)
-    robot.until(lambda: robot.rows[-1]["stamp"] == f"{town.lesson[24].stamp:.6f}")
+    robot.until(lambda: robot.rows[-1]["stamp"] == f"{town.teach_run[24].stamp:.6f}")
     handled = len(robot.rows)
 
     camera.publish(Image(header=header(3.5), encoding="bgr8", width=9, height=9))
     robot.until(lambda: robot.rows[-1]["reason"] == "bad_frame")
-    assert is_right(robot.show(camera, town.lesson[26:30])[-1], town.lesson[29])
+    assert is_right(robot.show(camera, town.teach_run[26:30])[-1], town.teach_run[29])
     robot.wait(1.2)
     health = [values(each) for each in reports if robot.namespace[1:] in each.status[0].name]
     assert {key: health[-1][key] for key in ("state", "bad_frames", "dropped_frames")} == {
@@ -111,17 +111,17 @@ def test_a_slow_localizer_takes_the_newest_frame_and_counts_the_dropped_and_the_
 def test_a_looping_bag_restarts_the_search_and_zero_stamps_work(robot, map_path, town):
     robot.localizer(map_path)
     camera = robot.publisher("image")
-    robot.show(camera, town.lesson[40:55])
+    robot.show(camera, town.teach_run[40:55])
     assert robot.show(camera, town.elsewhere[:1])[0]["reason"] == "starting"
-    rows = robot.show(camera, [shot._replace(stamp=0.0) for shot in town.lesson[:15]])
-    assert is_right(rows[-1], town.lesson[14])
+    rows = robot.show(camera, [shot._replace(stamp=0.0) for shot in town.teach_run[:15]])
+    assert is_right(rows[-1], town.teach_run[14])
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_it_cleanly_and_withdraws_the_answer(robot, map_path, town, number):
     node = robot.localizer(map_path)
     indices = robot.listen(f"{NODE}/index", Int32)
-    robot.show(robot.publisher("image"), town.lesson[:5])
+    robot.show(robot.publisher("image"), town.teach_run[:5])
     assert node.stop(number) == 0
     robot.until(lambda: indices[-1].data == -1)
 
@@ -154,7 +154,7 @@ def test_the_lifecycle(robot, map_path, town):
         assert change("configure")
         assert not robot.node.count_subscribers("image")
         assert change("activate")
-        assert robot.show(robot.publisher("image"), town.lesson[:5])[-1]["state"] == "tracking"
+        assert robot.show(robot.publisher("image"), town.teach_run[:5])[-1]["state"] == "tracking"
         assert change("deactivate")
         robot.until(lambda: robot.rows[-1]["reason"] == "stopped" and not robot.node.count_subscribers("image"))
         assert change("cleanup")
@@ -165,7 +165,7 @@ def test_parameters_are_described_and_checked_and_the_map_can_be_swapped(robot, 
     camera = robot.publisher("image")
     (described,) = robot.call(f"{NODE}/describe_parameters", DescribeParameters, names=["coast_distance"]).descriptors
     assert (described.description[:6], described.floating_point_range[0].to_value) == ("Metres", 1000)
-    robot.show(camera, town.lesson[:5])
+    robot.show(camera, town.teach_run[:5])
     for name, value, reason in [
         ("coast_distance", -1.0, "range"),
         ("timeout", "soon", "type"),
@@ -175,7 +175,7 @@ def test_parameters_are_described_and_checked_and_the_map_can_be_swapped(robot, 
     ]:
         result = robot.set(NODE, name, value)
         assert (result.successful, reason in result.reason) == (False, True), result.reason
-    assert is_right(robot.show(camera, town.lesson[5:6])[0], town.lesson[5])
+    assert is_right(robot.show(camera, town.teach_run[5:6])[0], town.teach_run[5])
 
     assert robot.set(NODE, "map", str(town.record(tmp_path / "b.vprmap", town.elsewhere, route="yard"))).successful
     robot.until(lambda: robot.rows[-1]["state"] == "searching")
@@ -188,7 +188,7 @@ def test_two_robots_do_not_collide(robot, map_path, town, tmp_path):
     with closing(Robot(tmp_path)) as other:
         robot.localizer(map_path, timeout=30)
         other.localizer(map_path, timeout=30)
-        for each, shots in ((robot, town.lesson[:8]), (other, town.lesson[100:108])):
+        for each, shots in ((robot, town.teach_run[:8]), (other, town.teach_run[100:108])):
             assert is_right(each.show(each.publisher("image"), shots)[-1], shots[-1])
         robot.wait(0.2)
         assert (len(robot.rows), len(other.rows)) == (8, 8)
@@ -196,9 +196,9 @@ def test_two_robots_do_not_collide(robot, map_path, town, tmp_path):
 
 def test_several_cameras_are_synchronized_also_after_a_rewind(robot, town, tmp_path):
     pytest.importorskip("message_filters")
-    rear = {shot.stamp: town.lesson[-1 - frame].image for frame, shot in enumerate(town.lesson)}
+    rear = {shot.stamp: town.teach_run[-1 - frame].image for frame, shot in enumerate(town.teach_run)}
     path = town.record(
-        tmp_path / "two.vprmap", [shot._replace(image=[shot.image, rear[shot.stamp]]) for shot in town.lesson[:90]]
+        tmp_path / "two.vprmap", [shot._replace(image=[shot.image, rear[shot.stamp]]) for shot in town.teach_run[:90]]
     )
     robot.localizer(path, cameras=["front", "rear"], slop=0.05)
     front, behind = robot.publisher("front"), robot.publisher("rear", CompressedImage, is_reliable=False)
@@ -206,19 +206,19 @@ def test_several_cameras_are_synchronized_also_after_a_rewind(robot, town, tmp_p
     def send_rear(shot):
         behind.publish(image_message(shot._replace(stamp=shot.stamp + 0.01, image=rear[shot.stamp]), True))
 
-    assert is_right(robot.show(front, town.lesson[50:60], send_rear)[-1], town.lesson[59])
-    for shot in town.lesson[60:75]:
+    assert is_right(robot.show(front, town.teach_run[50:60], send_rear)[-1], town.teach_run[59])
+    for shot in town.teach_run[60:75]:
         front.publish(image_message(shot))
         robot.wait(0.03)
-    assert is_right(robot.show(front, town.lesson[:10], send_rear)[-1], town.lesson[9])
+    assert is_right(robot.show(front, town.teach_run[:10], send_rear)[-1], town.teach_run[9])
 
 
 def test_vpr_play_is_a_camera_with_a_clock(robot, map_path, town, tmp_path):
-    folder = write_folder(tmp_path / "day", town.lesson[:20])
+    folder = write_folder(tmp_path / "day", town.teach_run[:20])
     robot.localizer(map_path, use_sim_time=True)
     script, started = "from vpr_ros.cli.main import main; raise SystemExit(main())", time.monotonic()
     player = robot.run(sys.executable, "-c", script, "play", folder, "--as", f"{robot.namespace}/image")
     robot.until(lambda: robot.rows and robot.rows[-1]["reason"] == "camera_silent")
     assert (player.popen.wait(10), time.monotonic() - started > 1.9) == (0, True)
-    assert is_right(robot.rows[-2], town.lesson[19])
+    assert is_right(robot.rows[-2], town.teach_run[19])
     assert 0 < float(robot.rows[-1]["stamp"]) < 1000  # Simulated time, and not the wall's.

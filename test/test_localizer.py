@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 import pytest
-from scenes import Town, assert_follows, blocked, errors, noisy, repainted, restamped, run
+from scenes import Town, assert_follows, blocked, errors, new_views, noisy, repainted, restamped, run
 
 from vpr_ros import BadFrameError, Localizer, LocalizerSettings, Reason, RouteMap, State
 
@@ -50,7 +50,7 @@ def test_off_the_route_it_is_lost(localizer, town):
 
 
 def test_creeping_and_parked_off_the_route_it_never_locks(town, tmp_path):
-    short = RouteMap.open(town.record(tmp_path / "short.vprmap", town.lesson[:90]))
+    short = RouteMap.open(town.record(tmp_path / "short.vprmap", town.teach_run[:90]))
     shots = town.drive(np.minimum(np.arange(32, 42, 0.04), 38), rate=30)
     assert not any(m.is_tracking for m in run(Localizer(short), shots))
 
@@ -77,7 +77,8 @@ def test_parked_among_passers_by_nothing_creeps_or_flickers(localizer, town, is_
 )
 def test_spoilt_frames_never_cause_a_jump(localizer, town, spoil):
     shots = [
-        shot._replace(image=spoil(shot.image)) if frame % 30 >= 20 else shot for frame, shot in enumerate(town.lesson)
+        shot._replace(image=spoil(shot.image)) if frame % 30 >= 20 else shot
+        for frame, shot in enumerate(town.teach_run)
     ]
     assert_follows(run(localizer, shots), shots, 0.65)
 
@@ -98,14 +99,14 @@ def test_a_covered_camera_is_lost_for_that_reason(localizer, town):
 
 
 def test_dirt_over_most_of_the_lens_does_not_pass_for_standing(localizer, town):
-    shots = [*town.lesson[:30], *repainted(town.lesson[30:], lambda image: blocked(image, 0.2, 0.6))]
+    shots = [*town.teach_run[:30], *repainted(town.teach_run[30:], lambda image: blocked(image, 0.2, 0.6))]
     assert not np.any(np.abs(errors(run(localizer, shots), shots)) > 2.5)
 
 
 @pytest.fixture(scope="module")
 def twins(town, tmp_path_factory):
     """A map of A, T, B, T, C, a frame for each 0.4 m, and the frames at which the two Ts start."""
-    first, twin, second = town.lesson[:60:2], town.lesson[60:130:2], town.lesson[130::2]
+    first, twin, second = town.teach_run[:60:2], town.teach_run[60:130:2], town.teach_run[130::2]
     again = town.drive([shot.along for shot in twin])
     shots = restamped([*first, *twin, *town.elsewhere[::2], *again, *second])
     path = town.record(tmp_path_factory.mktemp("twins") / "twins.vprmap", shots, frame=None)
@@ -171,9 +172,9 @@ def test_a_mask_hides_the_robot_and_is_remembered_by_the_map(town, tmp_path):
     def with_arm(image):
         return blocked(image, 0, 0.5, rng.integers(1000))
 
-    path = town.record(tmp_path / "arm.vprmap", repainted(town.lesson, with_arm), ignore=str(tmp_path / "mask.png"))
+    path = town.record(tmp_path / "arm.vprmap", repainted(town.teach_run, with_arm), ignore=str(tmp_path / "mask.png"))
     (tmp_path / "mask.png").unlink()
-    parked = restamped([*town.lesson[20:80], *[town.lesson[80]] * 30])
+    parked = restamped([*town.teach_run[20:80], *[town.teach_run[80]] * 30])
     shots = repainted(parked, with_arm)
     matches = run(Localizer(RouteMap.open(path)), shots)
     assert_follows(matches, shots, 0.95)
@@ -189,8 +190,8 @@ def test_backing_up_is_followed_if_allowed_and_never_mistaken(route_map, town, a
 
 def test_a_rewind_restarts_the_search_but_a_swapped_pair_does_not(localizer, town):
     shots = town.night[:40]
-    run(localizer, [*shots[:30], shots[31], shots[30], *shots[32:]])
-    assert len(localizer.tracker.dtw.window) > 20
+    views = new_views(localizer, [*shots[:30], shots[31], shots[30], *shots[32:]])
+    assert len(views[-1].tracked.window) > 20
     match = localizer.update(town.elsewhere[0].image, 1.0)
     assert (match.state, match.reason) == (State.SEARCHING, Reason.STARTING)
 
@@ -225,7 +226,7 @@ def test_a_bad_frame_is_refused_and_changes_nothing(route_map, town, image, stam
 
 @pytest.mark.parametrize("keyframes", [1, 2, 5])
 def test_a_tiny_map_does_not_claim_other_places(town, tmp_path, keyframes):
-    localizer = Localizer(RouteMap.open(town.record(tmp_path / "tiny.vprmap", town.lesson[: 5 * keyframes : 5])))
+    localizer = Localizer(RouteMap.open(town.record(tmp_path / "tiny.vprmap", town.teach_run[: 5 * keyframes : 5])))
     assert not any(m.is_tracking for m in run(localizer, town.elsewhere))
 
 
@@ -233,7 +234,7 @@ def test_two_cameras_localize_together_when_one_is_covered(town, tmp_path):
     def pairs(shots, **looks):
         return [shot._replace(image=[shot.image, town.shot(0, shot.along, yaw=np.pi, **looks).image]) for shot in shots]
 
-    path = town.record(tmp_path / "two.vprmap", pairs(town.lesson))
+    path = town.record(tmp_path / "two.vprmap", pairs(town.teach_run))
     shots = pairs(town.night[20:100], night=True, left=0.3)
     shots[40:] = repainted(shots[40:], lambda both: [np.zeros_like(both[0]), both[1]])
     assert_follows(run(Localizer(RouteMap.open(path)), shots), shots)

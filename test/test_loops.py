@@ -88,7 +88,7 @@ def pairs_of(vpr, path, *more):
 @pytest.mark.parametrize("descriptor", ["words", "hog", "hog:plain"])
 @pytest.mark.parametrize("direction", [1, -1])
 def test_a_stretch_is_found_whichever_way_it_was_driven_again(vpr, town, tmp_path, descriptor, direction):
-    first, again = town.lesson[:130:2], town.drive(np.arange(8, 18, 0.5)[::direction], left=0.15)
+    first, again = town.teach_run[:130:2], town.drive(np.arange(8, 18, 0.5)[::direction], left=0.15)
     shots = restamped([*first, *town.elsewhere[:50:2], *again, *town.elsewhere[60::2]])
     pairs = pairs_of(vpr, town.record(tmp_path / "a.vprmap", shots, frame=None), "--descriptor", descriptor)
     assert len(pairs) >= 17
@@ -97,13 +97,13 @@ def test_a_stretch_is_found_whichever_way_it_was_driven_again(vpr, town, tmp_pat
 
 @pytest.mark.parametrize("count", [1, 12, 16, 100])
 def test_a_route_without_a_loop_has_none(vpr, town, tmp_path, count):
-    path = town.record(tmp_path / "a.vprmap", town.lesson[: 2 * count : 2], pictures=count != 16)
+    path = town.record(tmp_path / "a.vprmap", town.teach_run[: 2 * count : 2], pictures=count != 16)
     assert not len(pairs_of(vpr, path, "--save"))
     assert not RouteMap.open(path).graph.links
 
 
 def test_poses_tell_a_look_alike_from_a_loop(vpr, town, tmp_path):
-    first = town.lesson[:120:2]
+    first = town.teach_run[:120:2]
     twin = [shot._replace(pose=shot.pose._replace(x=shot.pose.x + 30)) for shot in first[:20]]
     path = town.record(tmp_path / "a.vprmap", restamped([*first, *twin]))
     assert not RouteMap.open(path).graph.links

@@ -13,8 +13,7 @@ import pytest
 from scenes import assert_follows, blocked, noisy, repainted, restamped, run
 
 from vpr_ros import Localizer, MapError, Mapper, MapperSettings, RouteMap
-from vpr_ros.landmarks.scenes import Scenes
-from vpr_ros.learning import drives
+from vpr_ros.landmarks.map_scenes import MapScenes
 from vpr_ros.route import derived
 
 RECORDER = """
@@ -29,9 +28,9 @@ for frame in range(10**6):
 
 
 def test_standing_and_blind_frames_add_no_keyframes(town, tmp_path):
-    rng, scene = np.random.default_rng(0), town.lesson[60].image
+    rng, scene = np.random.default_rng(0), town.teach_run[60].image
     with Mapper(tmp_path / "a.vprmap") as mapper:
-        for shot in town.lesson[:61]:
+        for shot in town.teach_run[:61]:
             mapper.add(shot.image, shot.stamp)
         standing = [scene] * 30 + [blocked(scene, at, 0.25) for at in np.arange(-0.25, 1, 0.02)]
         blind = [np.full_like(scene, level) for level in (0, 8, 255)]
@@ -65,8 +64,8 @@ def test_a_kill_in_the_middle_of_a_commit_is_rolled_back(map_path, route_map, tm
     )
     subprocess.run([sys.executable, "-c", f"import os, sqlite3, sys; {script}; os._exit(0)", path], check=True)
     assert Path(f"{path}-journal").stat().st_size
-    assert RouteMap.open(path).grids(np.array([7]))["hog"] == pytest.approx(
-        route_map.grids(np.array([7]))["hog"], abs=1e-6
+    assert RouteMap.open(path).whole.grids(np.array([7]))["hog"] == pytest.approx(
+        route_map.whole.grids(np.array([7]))["hog"], abs=1e-6
     )
 
 
@@ -84,15 +83,15 @@ def test_a_map_is_replaced_only_when_asked_and_only_by_a_keyframe(map_path, town
     path = Path(shutil.copy(map_path, tmp_path))
     with pytest.raises(MapError, match="exists"):
         Mapper(path)
-    town.record(path, repainted(town.lesson[:5], np.zeros_like), overwrite=True)
+    town.record(path, repainted(town.teach_run[:5], np.zeros_like), overwrite=True)
     assert path.read_bytes() == map_path.read_bytes()
-    assert len(RouteMap.open(town.record(path, town.lesson[:1], overwrite=True))) == 1
+    assert len(RouteMap.open(town.record(path, town.teach_run[:1], overwrite=True))) == 1
 
 
 @pytest.mark.parametrize("second", [{"append": True}, {"overwrite": True}])
 def test_a_second_writer_is_refused(town, tmp_path, second):
     with Mapper(tmp_path / "a.vprmap") as first:
-        first.add(town.lesson[0].image, 0)
+        first.add(town.teach_run[0].image, 0)
         with pytest.raises(MapError, match="another program"):
             Mapper(tmp_path / "a.vprmap", MapperSettings(**second))
     Mapper(tmp_path / "a.vprmap", MapperSettings(**second)).close()
@@ -100,9 +99,9 @@ def test_a_second_writer_is_refused(town, tmp_path, second):
 
 def test_two_recorders_that_start_on_one_new_path_do_not_destroy_each_other(town, tmp_path):
     first, second = Mapper(tmp_path / "a.vprmap"), Mapper(tmp_path / "a.vprmap")
-    first.add(town.lesson[0].image, 0)
+    first.add(town.teach_run[0].image, 0)
     with pytest.raises(MapError, match="another recorder"):
-        second.add(town.lesson[9].image, 0)
+        second.add(town.teach_run[9].image, 0)
     first.close()
     assert os.listdir(tmp_path) == ["a.vprmap"]
 
@@ -138,16 +137,16 @@ def test_a_map_of_format_1_opens_whole(town):
     route_map = RouteMap.open(Path(__file__).parent / "maps" / "format_1.vprmap")
     assert [(route.name, str(route.frame)) for route in route_map.routes] == [("street", "map"), ("yard", "None")]
     assert (len(route_map), route_map.waypoints, route_map.pictures(0)[0].shape) == (17, {"door": 5}, (72, 96, 3))
-    assert_follows(run(Localizer(route_map), town.lesson[5:65]), town.lesson[5:65], 0.7)
+    assert_follows(run(Localizer(route_map), town.teach_run[5:65]), town.teach_run[5:65], 0.7)
 
 
 def test_a_map_of_format_2_opens_whole(town):
     """Nor must this one."""
     route_map = RouteMap.open(Path(__file__).parent / "maps" / "format_2.vprmap")
-    assert (len(route_map), len(route_map.graph.links), len(route_map.appearances.learned)) == (21, 4, 13)
-    assert [drive[:2] for drive in drives.listed(route_map.file)] == [(1, "a drive")]
-    scenes, shots = Scenes(route_map.file), town.lesson[5:45]
-    assert (len(scenes.learned(8)), scenes.at(8).score(scenes.sighting(route_map.pictures(8)[0])) > 0.3) == (2, True)
+    assert (len(route_map), len(route_map.graph.links), len(route_map.whole.appearances.learned)) == (21, 4, 13)
+    assert [drive[:2] for drive in route_map.file.drives()] == [(1, "a drive")]
+    scenes, shots = MapScenes(route_map.file), town.teach_run[5:45]
+    assert (len(scenes.learned(8)), scenes.at(8).score(scenes.observation(route_map.pictures(8)[0])) > 0.3) == (2, True)
     assert_follows(run(Localizer(route_map), shots), shots, 0.7)
 
 
@@ -161,7 +160,7 @@ def test_what_is_derived_is_rebuilt_in_memory(map_path, route_map, town, tmp_pat
 
 def test_a_map_that_outgrows_its_codebook_and_one_search_still_localizes(town, tmp_path, monkeypatch):
     monkeypatch.setattr(derived, "LARGE", 50)
-    monkeypatch.setattr("vpr_ros.tracking.search.SCANNED", 64)
+    monkeypatch.setattr("vpr_ros.tracking.retrieval.SCANNED", 64)
     path = town.record(tmp_path / "a.vprmap", restamped(town.elsewhere), route="other")
-    town.record(path, town.lesson, append=True, route="main")
+    town.record(path, town.teach_run, append=True, route="main")
     assert_follows(run(Localizer(RouteMap.open(path)), town.night), town.night, 0.8)

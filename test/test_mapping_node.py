@@ -59,7 +59,7 @@ def test_a_signal_leaves_a_complete_map_that_is_not_overwritten(robot, town, tmp
     )
     camera = robot.publisher("image", kind, is_reliable)
     camera.publish(kind())
-    send(robot, camera, town.lesson[:40])
+    send(robot, camera, town.teach_run[:40])
     robot.until(lambda: drawn)
     assert node.stop(number) == 0
     assert len(RouteMap.open(path)) == counts[-1].data > 15
@@ -71,18 +71,18 @@ def test_a_signal_leaves_a_complete_map_that_is_not_overwritten(robot, town, tmp
 
 @pytest.mark.parametrize("kind", ["odom", "pose", "amcl_pose", "fix", "tf"])
 def test_poses_of_every_kind(robot, town, tmp_path, kind):
-    message_type = type(pose_message(kind, town.lesson[0]))
+    message_type = type(pose_message(kind, town.teach_run[0]))
     node = robot.start("mapping_node", map=tmp_path / "a.vprmap", poses=kind)
     camera, poses = robot.publisher("image"), robot.publisher(kind, message_type)
-    send(robot, camera, town.lesson[:30], lambda shot: poses.publish(pose_message(kind, shot)))
+    send(robot, camera, town.teach_run[:30], lambda shot: poses.publish(pose_message(kind, shot)))
     node.stop()
     route_map = RouteMap.open(tmp_path / "a.vprmap")
-    assert route_map.course.distances == pytest.approx(0.2 * route_map.ref_frames, abs=0.02)
+    assert route_map.trajectory.distances == pytest.approx(0.2 * route_map.ref_frames, abs=0.02)
 
 
 def test_silent_poses_get_a_warning_and_stall_nothing(robot, town, tmp_path):
     node = robot.start("mapping_node", map=tmp_path / "a.vprmap", poses="odom")
-    send(robot, robot.publisher("image"), town.lesson[:120])
+    send(robot, robot.publisher("image"), town.teach_run[:120])
     assert "No poses from odom" in node.said
     assert RouteMap.open(tmp_path / "a.vprmap").ref_frames[-1] > 100
 
@@ -95,7 +95,7 @@ def test_start_save_stop_waypoints_and_a_second_route(robot, town, tmp_path):
     robot.start("mapping_node", map=path, autostart=False, overwrite=True)
     assert [call(name) for name in ("stop", "save", "start", "start")] == [False, False, True, False]
     names = robot.publisher(f"{NODE}/add_waypoint", String)
-    send(robot, robot.publisher("image"), town.lesson[:20])
+    send(robot, robot.publisher("image"), town.teach_run[:20])
     names.publish(String(data="door"))
     assert call("save")
     saved = RouteMap.open(path)
@@ -105,17 +105,17 @@ def test_start_save_stop_waypoints_and_a_second_route(robot, town, tmp_path):
     assert call("stop")
     assert robot.set(NODE, "route", "second").successful
     assert call("start")
-    send(robot, robot.publisher("image"), town.lesson[100:120])
+    send(robot, robot.publisher("image"), town.teach_run[100:120])
     assert call("stop")
     assert [route.name for route in RouteMap.open(path).routes] == ["route", "second"]
 
 
 def test_both_nodes_take_a_descriptor_of_the_paper(robot, town, tmp_path):
     node = robot.start("mapping_node", map=tmp_path / "a.vprmap", descriptor="fisher")
-    send(robot, robot.publisher("image"), town.lesson[:100:2])
-    assert (node.stop(), RouteMap.open(tmp_path / "a.vprmap").header.recipe.preset) == (0, "fisher")
+    send(robot, robot.publisher("image"), town.teach_run[:100:2])
+    assert (node.stop(), RouteMap.open(tmp_path / "a.vprmap").header.descriptor.preset) == (0, "fisher")
     robot.localizer(tmp_path / "a.vprmap")
-    assert robot.show(robot.publisher("image"), town.lesson[21:51:2])[-1]["state"] == "tracking"
+    assert robot.show(robot.publisher("image"), town.teach_run[21:51:2])[-1]["state"] == "tracking"
 
 
 def test_a_circuit_is_announced_drawn_and_counted(robot, tmp_path):

@@ -8,10 +8,9 @@ from scenes import read_csv, write_folder
 from sklearn.svm import SVC
 
 from vpr_ros.descriptors.grids import unit
-from vpr_ros.matchers import bayes, svm
-from vpr_ros.matchers.able import Able
-from vpr_ros.matchers.paper_dtw import PaperDtw
-from vpr_ros.matchers.seqslam import SeqSlam
+from vpr_ros.evaluation.baselines import bayes, svm
+from vpr_ros.evaluation.baselines.paper_dtw import PaperDtw
+from vpr_ros.evaluation.baselines.sequences import Able, SeqSlam
 
 seeds, sizes = st.integers(0, 10_000), st.integers(1, 25)
 

@@ -58,7 +58,7 @@ def message(bgr, encoding, padding=0, is_bigendian=False):
 @pytest.mark.parametrize("encoding", ENCODINGS)
 @pytest.mark.parametrize(("padding", "is_bigendian"), [(0, False), (6, True)])
 def test_every_encoding_gives_the_same_colours_and_the_same_match(route_map, town, encoding, padding, is_bigendian):
-    scene = town.lesson[route_map.ref_frames[40]].image
+    scene = town.teach_run[route_map.ref_frames[40]].image
     decoded = messages.decode(message(scene, encoding, padding, is_bigendian))
     expected = scene if decoded.ndim == 3 else cv2.cvtColor(scene, cv2.COLOR_BGR2GRAY)
     assert cv2.absdiff(decoded, expected).mean() < 3
@@ -68,7 +68,7 @@ def test_every_encoding_gives_the_same_colours_and_the_same_match(route_map, tow
 @pytest.mark.parametrize("encoding", ["rgb8", "bgra8", "mono8", *BAYER[:6:2]])
 def test_it_agrees_with_cv_bridge(town, encoding):
     bridge, image_type = pytest.importorskip("cv_bridge").CvBridge(), pytest.importorskip("sensor_msgs.msg").Image
-    ours = message(town.lesson[0].image, encoding)
+    ours = message(town.teach_run[0].image, encoding)
     theirs = bridge.imgmsg_to_cv2(
         image_type(**{**vars(ours), "is_bigendian": 0}), "mono8" if "mono" in encoding else "bgr8"
     )
@@ -85,7 +85,7 @@ def test_it_agrees_with_cv_bridge(town, encoding):
     ],
 )
 def test_compressed_images(town, suffix, form):
-    scene = town.lesson[0].image
+    scene = town.teach_run[0].image
     data = cv2.imencode(suffix, pixels(scene, "bayer_rggb8") if "bayer" in form else scene)[1].tobytes()
     assert cv2.absdiff(messages.decode(SimpleNamespace(format=form, data=data)), scene).mean() < 3
 
@@ -113,7 +113,7 @@ def test_a_malformed_message_is_a_bad_frame_and_nothing_worse(encoding, height, 
 def test_a_jpeg_is_decoded_as_small_as_will_do_even_when_its_size_changes(town):
     reducer, shapes = messages.Reducer((320, 240)), []
     for size in [(1920, 1080)] * 2 + [(640, 480)] * 2 + [(320, 240)]:
-        image = cv2.resize(town.lesson[0].image, size)
+        image = cv2.resize(town.teach_run[0].image, size)
         decoded = reducer.decode(SimpleNamespace(format="jpeg", data=cv2.imencode(".jpg", image)[1].tobytes()))
         assert (
             np.abs(cv2.resize(image, decoded.shape[1::-1], interpolation=cv2.INTER_AREA) - decoded.astype(int)).mean()

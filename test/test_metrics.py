@@ -1,4 +1,4 @@
-"""The metrics against scikit-learn's, and on cases that can be counted by eye."""
+"""The metrics against scikit-learn's, and on cases that can be counted by frontend."""
 
 import numpy as np
 import pytest
@@ -7,16 +7,16 @@ from hypothesis import strategies as st
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import average_precision_score, precision_recall_curve
 
-from vpr_ros.evaluation import metrics, stress
-from vpr_ros.route.graph import Graph
+from vpr_ros.evaluation import metrics, replay
+from vpr_ros.route.graph import NOWHERE, Graph
 
 guesses = st.lists(st.tuples(st.integers(0, 37), st.sampled_from(["right", "wrong", "off"])), min_size=1, max_size=300)
 
 
-def judged(confidence, is_right, is_on_route=True, is_tracking=True, starts=(0,)):
+def outcomes(confidence, is_right, is_on_route=True, is_tracking=True, starts=(0,)):
     steps = np.arange(len(confidence))
     every, is_right = steps >= 0, np.array(is_right, bool)
-    return metrics.Judged(
+    return metrics.Outcomes(
         *(steps, steps, np.array(confidence), every & is_tracking, 9.0 * ~is_right, every & is_on_route),
         *(is_right, ~is_right, np.isin(steps, starts)),
     )
@@ -27,7 +27,7 @@ def test_the_metrics_agree_with_scikit_learn(rows):
     confidence, kinds = np.array([row[0] / 37 for row in rows]), np.array([row[1] for row in rows])
     is_right = kinds == "right"
     assume(is_right.any())
-    ours = judged(confidence, is_right, kinds != "off")
+    ours = outcomes(confidence, is_right, kinds != "off")
     # Its recall is a share of the right guesses, and ours of all frames on the route.
     share, figures = is_right.sum() / np.sum(kinds != "off"), metrics.figures(ours, 0.1)
     precision, recall = (each[-2::-1] for each in precision_recall_curve(is_right, confidence)[:2])
@@ -41,15 +41,22 @@ def test_the_metrics_agree_with_scikit_learn(rows):
 
 
 def test_one_false_guess_in_a_hundred_is_within_99_percent():
-    figures = metrics.figures(judged(np.linspace(1, 0, 100), np.arange(100) != 10), 0.1)
+    figures = metrics.figures(outcomes(np.linspace(1, 0, 100), np.arange(100) != 10), 0.1)
     assert (figures["recall_at_100"], figures["recall_at_99"], figures["false_locks"]) == (0.1, 0.99, 1)
 
 
+def test_frames_without_a_guess_do_not_improve_the_calibration():
+    rows = outcomes([0.9] * 4 + [0] * 96, [1, 1] + [0] * 98)
+    rows = rows._replace(keyframes=np.where(rows.confidence > 0, rows.keyframes, NOWHERE))
+    assert metrics.figures(rows, 0.1)["calibration"] == pytest.approx(0.4)
+    assert metrics.figures(rows._replace(keyframes=np.full(100, NOWHERE)), 0.1)["calibration"] is None
+
+
 def test_the_lock_is_counted_from_each_start_and_may_never_come():
-    rows = judged([1] * 9, [0, 0, 1, 1, 1, 1, 0, 0, 0], starts=(0, 3, 6))
+    rows = outcomes([1] * 9, [0, 0, 1, 1, 1, 1, 0, 0, 0], starts=(0, 3, 6))
     assert metrics.waits(rows).tolist() == [3, 1, np.inf]
     assert metrics.figures(rows, 0.5)["lock_seconds"] == 1.5
-    assert metrics.figures(judged([1], [0]), 0.5)["lock_frames"] is None
+    assert metrics.figures(outcomes([1], [0]), 0.5)["lock_frames"] is None
 
 
 def test_lost_stretches():
@@ -60,7 +67,7 @@ def test_lost_stretches():
 def test_stress_has_starts_stops_jumps_and_detours_at_any_frame_rate(seed, views, rate):
     true = np.arange(views * rate) // rate
     graph = Graph(np.zeros(views, np.intp), np.zeros(views, bool))
-    start, stops, jumps, detours = stress.drives(np.arange(len(true)) % rate == 0, true, graph, seed)
+    start, stops, jumps, detours = replay.drives(np.arange(len(true)) % rate == 0, true, graph, seed)
     assert start.frames[0] > 0
     assert np.bincount(stops.frames).max() >= 10 * rate
     assert np.diff(jumps.frames)[np.setdiff1d(np.arange(1, len(jumps.frames)), jumps.starts) - 1].max() == 1

@@ -52,9 +52,9 @@ def test_a_map_described_anew_follows_the_night_and_no_other_street(vpr, map_pat
 def test_converted_weights_work_without_their_folder_and_others_are_refused(weights, town, tmp_path):
     (tmp_path / "own").mkdir()
     shutil.copy(weights, tmp_path / "own" / "model.safetensors")
-    path = town.record(tmp_path / "a.vprmap", town.lesson[:40], descriptor="fused", weights=str(tmp_path / "own"))
+    path = town.record(tmp_path / "a.vprmap", town.teach_run[:40], descriptor="fused", weights=str(tmp_path / "own"))
     (tmp_path / "own" / "model.safetensors").unlink()
-    assert run(Localizer(RouteMap.open(path)), town.lesson[10:20])[-1].is_tracking
+    assert run(Localizer(RouteMap.open(path)), town.teach_run[10:20])[-1].is_tracking
 
     safetensors.save_file({"other": np.zeros(3)}, tmp_path / "own" / "model.safetensors")
     with pytest.raises(VprError, match="other weights"):
@@ -66,14 +66,14 @@ def test_converted_weights_work_without_their_folder_and_others_are_refused(weig
 def test_integer_arithmetic_gives_nearly_the_same_tokens(weights, town):
     from vpr_ros.descriptors import dino_graph, grids, runtime
 
-    image, tensors = {"image": runtime.tensor(town.lesson[0].image, 168, 98)}, safetensors.load_file(weights)
-    models = (dino_graph.build(tensors, integers).SerializeToString() for integers in (False, True))
+    image, tensors = {"image": runtime.tensor(town.teach_run[0].image, 168, 98)}, safetensors.load_file(weights)
+    models = (dino_graph.build(tensors, (7, 12), 8, integers).SerializeToString() for integers in (False, True))
     exact, quick = (grids.unit(onnxruntime.InferenceSession(model).run(None, image)[0]) for model in models)
     assert np.mean(np.sum(exact * quick, axis=1)) > 0.95
 
 
 def test_a_network_of_the_users_own(vpr, town, tmp_path):
-    network, day = pooling_network(tmp_path / "own.onnx", 4), write_folder(tmp_path / "day", town.lesson[:100])
+    network, day = pooling_network(tmp_path / "own.onnx", 4), write_folder(tmp_path / "day", town.teach_run[:100])
     assert vpr("map", day, "-o", tmp_path / "a.vprmap", "--descriptor", network)[0] == 0
     shots = town.drive(np.arange(3, 18, 0.3))
     matches = run(Localizer(RouteMap.open(tmp_path / "a.vprmap")), shots)

@@ -68,13 +68,13 @@ def test_pose_route_distance_heading_and_events(robot, map_path, route_map, town
     assert ([each.data for each in waypoints], [each.data for each in ends]) == (["kiosk"], ["route"])
     route = robot.listen(f"{NODE}/route", PathMessage, latched())
     robot.until(lambda: route)
-    assert [each.pose.position.x for each in route[-1].poses] == pytest.approx(route_map.course.poses[:, 0])
+    assert [each.pose.position.x for each in route[-1].poses] == pytest.approx(route_map.trajectory.poses[:, 0])
 
 
 def test_it_coasts_on_odometry(robot, map_path, town):
     robot.localizer(map_path)
     camera, wheels = robot.publisher("image"), robot.publisher("odom", Odometry)
-    shots = [*town.lesson[:15], *repainted(town.lesson[15:40], np.zeros_like)]
+    shots = [*town.teach_run[:15], *repainted(town.teach_run[15:40], np.zeros_like)]
     rows = robot.show(camera, shots, before=lambda shot: wheels.publish(odometry_message(shot)))
     assert (rows[24]["state"], rows[24]["reason"]) == ("tracking", "coasting")
     assert float(rows[24]["distance"]) == pytest.approx(shots[24].along, abs=0.4)
@@ -83,7 +83,7 @@ def test_it_coasts_on_odometry(robot, map_path, town):
 
 def test_tf_is_sent_only_while_tracking_in_the_fixed_frame(robot, town, tmp_path):
     tf_type = pytest.importorskip("tf2_msgs.msg").TFMessage
-    path = town.record(tmp_path / "a.vprmap", town.lesson[:100])
+    path = town.record(tmp_path / "a.vprmap", town.teach_run[:100])
     town.record(path, town.elsewhere, PoseFrame("odom"), append=True, route="unrelated")
     node = robot.localizer(path, tf_broadcast=True, odometry="tf")
     heard, camera, tf = robot.listen("tf", tf_type), robot.publisher("image"), robot.publisher("tf", tf_type)
@@ -101,7 +101,7 @@ def test_tf_is_sent_only_while_tracking_in_the_fixed_frame(robot, town, tmp_path
         )
         robot.wait(0.02)
 
-    shots = restamped([*town.lesson[:20], *town.lesson[170:180], *town.elsewhere[:20]])
+    shots = restamped([*town.teach_run[:20], *town.teach_run[170:180], *town.elsewhere[:20]])
     rows = robot.show(camera, shots, send_odometry)
     sent = [link for each in heard for link in each.transforms if link.child_frame_id == "odom"]
     assert (rows[25]["state"], rows[-1]["state"], rows[-1]["route"]) == ("lost", "tracking", "unrelated")
@@ -111,10 +111,10 @@ def test_tf_is_sent_only_while_tracking_in_the_fixed_frame(robot, town, tmp_path
 
 
 def test_a_click_on_the_strip_tells_look_alikes_apart(robot, town, tmp_path):
-    twin = town.lesson[60:120]
+    twin = town.teach_run[60:120]
     again = town.drive([shot.along for shot in twin])
     path = town.record(
-        tmp_path / "twins.vprmap", restamped([*twin, *town.elsewhere, *again, *town.lesson[160:]]), frame=None
+        tmp_path / "twins.vprmap", restamped([*twin, *town.elsewhere, *again, *town.teach_run[160:]]), frame=None
     )
     node, route_map = robot.localizer(path), RouteMap.open(path)
     camera, clicks = robot.publisher("image"), robot.publisher("initialpose", PoseWithCovarianceStamped)
@@ -133,23 +133,23 @@ def test_a_click_on_the_strip_tells_look_alikes_apart(robot, town, tmp_path):
 @pytest.mark.parametrize("has_poses", [True, False])
 def test_a_late_rviz_gets_the_route_the_robot_and_the_pictures(robot, map_path, town, tmp_path, has_poses):
     pytest.importorskip("cv_bridge")
-    path = map_path if has_poses else town.record(tmp_path / "bare.vprmap", town.lesson, None, {100: "kiosk"})
+    path = map_path if has_poses else town.record(tmp_path / "bare.vprmap", town.teach_run, None, {100: "kiosk"})
     robot.localizer(path, timeout=30)
     camera = robot.publisher("image")
-    robot.show(camera, town.lesson[90:95])
+    robot.show(camera, town.teach_run[90:95])
     routes, live = (
         robot.listen(f"{NODE}/route_markers", MarkerArray, latched()),
         robot.listen(f"{NODE}/markers", MarkerArray),
     )
     comparisons, windows = robot.listen(f"{NODE}/comparison", Image), robot.listen(f"{NODE}/dtw", Image)
-    robot.show(camera, town.lesson[95:101])
+    robot.show(camera, town.teach_run[95:101])
     robot.until(lambda: routes and comparisons and windows)
 
     drawn = {marker.ns: marker for marker in [*routes[-1].markers, *live[-1].markers]}
     assert {marker.header.frame_id for marker in drawn.values()} == {"map"}
     assert (drawn["waypoint names"].text, drawn["state"].text) == ("kiosk", "tracking\n100%")
     assert drawn["position"].pose.position.x == pytest.approx(drawn["waypoints"].pose.position.x, abs=0.5)
-    assert drawn["position"].pose.position.x == pytest.approx(town.lesson[100].pose.x if has_poses else 10, abs=1.5)
+    assert drawn["position"].pose.position.x == pytest.approx(town.teach_run[100].pose.x if has_poses else 10, abs=1.5)
     assert drawn["position"].color.g > drawn["position"].color.r
     seen, matched = np.split(messages.decode(comparisons[-1])[:192].astype(int), 2, axis=1)
     assert np.abs(seen - matched).mean() < 15
@@ -164,7 +164,7 @@ def test_the_example_steers_to_the_end(robot, town, tmp_path):
     pytest.importorskip("cv_bridge")
     outing = Outing(seed=0)
     robot.localizer(
-        town.record(tmp_path / "a.vprmap", (shot for shot in outing.lesson() if shot.along < 35), frame=None)
+        town.record(tmp_path / "a.vprmap", (shot for shot in outing.teach_run() if shot.along < 35), frame=None)
     )
     example = Path(__file__).parents[1] / "examples" / "follow_route.py"
     pilot = robot.run(sys.executable, example, "--ros-args", "-r", f"__ns:={robot.namespace}")
@@ -186,11 +186,11 @@ def test_the_demo(robot, tmp_path):
 def test_odometry_that_has_piled_up_is_read_before_the_image(robot, map_path, town):
     node = robot.localizer(map_path, timeout=30)
     camera, wheels = robot.publisher("image"), robot.publisher("odom", Odometry)
-    robot.show(camera, town.lesson[:15], before=lambda shot: wheels.publish(odometry_message(shot)))
+    robot.show(camera, town.teach_run[:15], before=lambda shot: wheels.publish(odometry_message(shot)))
     node.popen.send_signal(signal.SIGSTOP)
-    for shot in town.lesson[15:26]:
+    for shot in town.teach_run[15:26]:
         wheels.publish(odometry_message(shot))
-    camera.publish(image_message(town.lesson[25]._replace(image=np.zeros((24, 32, 3), np.uint8))))
+    camera.publish(image_message(town.teach_run[25]._replace(image=np.zeros((24, 32, 3), np.uint8))))
     node.popen.send_signal(signal.SIGCONT)
     robot.until(lambda: robot.rows[-1]["reason"])
     assert (robot.rows[-1]["reason"], float(robot.rows[-1]["distance"] or 0)) == ("coasting", pytest.approx(5, abs=0.4))
@@ -201,5 +201,5 @@ def test_a_damaged_picture_in_the_map_does_not_stop_it(robot, map_path, town, tm
         db.execute("UPDATE pictures SET jpeg = x'00'")
     node = robot.localizer(path)
     robot.listen(f"{NODE}/comparison", Image)
-    assert robot.show(robot.publisher("image"), town.lesson[:5])[-1]["state"] == "tracking"
+    assert robot.show(robot.publisher("image"), town.teach_run[:5])[-1]["state"] == "tracking"
     assert "Cannot draw" in node.said

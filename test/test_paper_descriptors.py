@@ -9,7 +9,7 @@ from scenes import assert_follows, errors, run
 from sklearn.mixture import GaussianMixture
 
 from vpr_ros import BadFrameError, Localizer, RouteMap
-from vpr_ros.descriptors import fisher, keypoints, ldb, plain_hog, sift
+from vpr_ros.descriptors import fisher, invariant_ldb, keypoints, ldb, plain_hog, sift
 from vpr_ros.descriptors.grids import unit
 
 seeds = st.integers(0, 10_000)
@@ -42,17 +42,17 @@ def test_ldb_agrees_with_a_plain_loop():
 def test_a_shadow_changes_ldb_but_hardly_the_invariant_one():
     lit = blotches(2)
     shaded = (lit * np.where(np.arange(ldb.SIDE) < 55, 0.5, 1)[:, None]).round().astype(np.uint8)
-    changed = [np.mean(describe(lit) != describe(shaded)) for describe in (ldb.describe, ldb.describe_invariant)]
+    changed = [np.mean(describe(lit) != describe(shaded)) for describe in (ldb.describe, invariant_ldb.describe)]
     assert changed[0] > 0.15
     assert changed[1] < 0.02
     with pytest.raises(BadFrameError, match="needs colour"):
-        ldb.describe_invariant(lit[..., 0])
+        invariant_ldb.describe(lit[..., 0])
 
 
 @pytest.mark.skipif(not hasattr(cv2, "HOGDescriptor"), reason="OpenCV 5 has no HOGDescriptor")
 def test_plain_hog_is_opencvs(town):
     theirs = cv2.HOGDescriptor((640, 480), (64, 64), (32, 32), (32, 32), 9)
-    for shot in town.lesson[::70]:
+    for shot in town.teach_run[::70]:
         image = cv2.resize(shot.image[..., 1], (640, 480))
         expected = theirs.compute(image).reshape(19, 14, 36).transpose(1, 0, 2)
         assert unit(plain_hog.describe(image).ravel()) @ unit(expected.ravel()) > 0.95
@@ -77,14 +77,14 @@ def test_the_mixture_that_saved_maps_depend_on_is_unchanged():
 
 
 def test_sift_takes_forty_keypoints_and_survives_none(town):
-    assert len(keypoints.detect(town.lesson[0].image, sift.KEYPOINTS).descriptors) == 40
+    assert len(keypoints.detect(town.teach_run[0].image, sift.KEYPOINTS).descriptors) == 40
     for describe in (sift.describe, fisher.describe):
         assert not describe(np.zeros((48, 64), np.uint8)).any()
 
 
 @pytest.mark.parametrize("descriptor", ["hog:plain", "ldb", "LDB:invariant", "sift", "fisher"])
 def test_each_localizes_and_never_locks_elsewhere(town, tmp_path, descriptor):
-    route_map = RouteMap.open(town.record(tmp_path / "a.vprmap", town.lesson[::2], descriptor=descriptor))
+    route_map = RouteMap.open(town.record(tmp_path / "a.vprmap", town.teach_run[::2], descriptor=descriptor))
     again = town.drive(np.arange(5.1, 25, 0.4), left=0.1)
     assert_follows(run(Localizer(route_map), again), again, share=0.4)
     assert np.isnan(errors(run(Localizer(route_map), town.elsewhere[:40]), town.elsewhere[:40])).all()

@@ -25,7 +25,7 @@ def test_at_night_and_to_one_side_the_error_is_under_half_the_keyframe_spacing(r
     shots = town.drive(np.arange(3, 37, 0.1), rate=30, night=True, left=0.5)
     matches = run(Localizer(route_map), drifting(shots), odometry=True)
     assert_follows(matches, shots, 0.95)
-    assert np.nanmedian(np.abs(errors(matches, shots))) < route_map.course.spacing / 2
+    assert np.nanmedian(np.abs(errors(matches, shots))) < route_map.trajectory.spacing / 2
 
     found = [(m.spread, m.pose.inverse() @ shot.pose) for m, shot in zip(matches, shots, strict=True) if m.pose]
     assert np.mean([abs(e.x) < 2 * s.along and abs(e.y) < s.across and abs(e.yaw) < s.yaw for s, e in found]) > 0.9
@@ -45,13 +45,13 @@ def test_the_heading_says_how_to_turn_back(route_map, town, degrees):
 
 
 def test_without_a_focal_length_there_is_no_angle(route_map, town):
-    match = run(Localizer(route_map), town.lesson[:10])[-1]
+    match = run(Localizer(route_map), town.teach_run[:10])[-1]
     assert match.heading == pytest.approx(0, abs=0.01)
     assert match.heading_angle is None
 
 
 def test_it_coasts_for_the_stated_distance_with_falling_confidence(route_map, town):
-    shots = blinded(town.lesson[:100], 50, 80)
+    shots = blinded(town.teach_run[:100], 50, 80)
     matches = run(Localizer(route_map, LocalizerSettings(coast_distance=4.0)), drifting(shots), odometry=True)
     coasting = [m for m in matches if m.reason is Reason.COASTING]
     assert 17 <= len(coasting) <= 20
@@ -65,7 +65,7 @@ def test_it_coasts_for_the_stated_distance_with_falling_confidence(route_map, to
 
 @pytest.mark.parametrize("fault", ["turns off", "odometry stops", "odometry resets", "stands for long"])
 def test_coasting_ends_when_it_cannot_be_trusted(route_map, town, fault):
-    localizer, black = Localizer(route_map), blinded(town.lesson[:60], 50, 60)
+    localizer, black = Localizer(route_map), blinded(town.teach_run[:60], 50, 60)
     run(localizer, black[:52], odometry=True)
     rest = {
         "turns off": [
@@ -79,9 +79,9 @@ def test_coasting_ends_when_it_cannot_be_trusted(route_map, town, fault):
 
 
 def test_spinning_wheels_do_not_carry_the_position_away(route_map, town):
-    stuck = [town.shot(shot.stamp, 10.0)._replace(pose=shot.pose) for shot in town.lesson[50:120]]
-    free = [town.shot(shot.stamp, shot.along - 14)._replace(pose=shot.pose) for shot in town.lesson[120:150]]
-    shots = [*town.lesson[:50], *stuck, *free]
+    stuck = [town.shot(shot.stamp, 10.0)._replace(pose=shot.pose) for shot in town.teach_run[50:120]]
+    free = [town.shot(shot.stamp, shot.along - 14)._replace(pose=shot.pose) for shot in town.teach_run[120:150]]
+    shots = [*town.teach_run[:50], *stuck, *free]
     matches = run(Localizer(route_map), shots, odometry=True)
     assert_follows(matches, shots, 0.5)
     assert (matches[119].state, matches[-1].state) == (State.LOST, State.TRACKING)
@@ -97,28 +97,28 @@ def test_a_waypoint_and_the_end_are_announced_once_on_each_lap(route_map, town):
 
 
 def test_a_waypoint_that_was_never_passed_is_not_announced(route_map, town):
-    shots = restamped([*town.lesson[10:40], *town.lesson[150:180]])
+    shots = restamped([*town.teach_run[10:40], *town.teach_run[150:180]])
     assert not any(m.waypoints or m.route_end for m in run(Localizer(route_map), shots))
 
 
 def test_routes_are_named_and_a_continued_one_is_followed_in_one_go(town, tmp_path):
-    path = town.record(tmp_path / "site.vprmap", town.lesson[:100], route="main")
+    path = town.record(tmp_path / "site.vprmap", town.teach_run[:100], route="main")
     town.record(path, town.elsewhere, append=True, route="yard", frame=PoseFrame("odom"))
-    town.record(path, town.lesson[100:], append=True, route="main")
+    town.record(path, town.teach_run[100:], append=True, route="main")
     route_map = RouteMap.open(path)
 
     matches = run(Localizer(route_map), town.night)
     assert_follows(matches, town.night, 0.9)
     assert {m.route for m in matches if m.is_tracking} == {"main"}
     assert run(Localizer(route_map), town.elsewhere[:20])[-1].route == "yard"
-    assert [route_map.course.frame_id(route, "map") for route in (0, 1)] == ["map", "map_route_1"]
+    assert [route_map.trajectory.frame_id(route, "map") for route in (0, 1)] == ["map", "map_route_1"]
     last_of_main = route_map.graph.order[route_map.graph.span(0).stop - 1]
     assert route_map.graph.ahead(np.array([last_of_main]), np.arange(1, 4)).tolist() == [[-1, -1, -1]]
 
 
 def test_a_new_lap_does_not_pass_a_waypoint_on_its_way_back(town, tmp_path):
-    route_map = RouteMap.open(town.record(tmp_path / "a.vprmap", town.lesson, waypoints={14: "dock"}))
-    shots = restamped(town.lesson[:80] * 2)
+    route_map = RouteMap.open(town.record(tmp_path / "a.vprmap", town.teach_run, waypoints={14: "dock"}))
+    shots = restamped(town.teach_run[:80] * 2)
     pairs = zip(run(Localizer(route_map), shots), shots, strict=True)
     assert [shot.along for m, shot in pairs if m.waypoints] == pytest.approx([2.8, 2.8], abs=0.5)
 
@@ -133,14 +133,14 @@ def test_beyond_the_end_it_is_soon_lost_and_says_how_unsure_it_is(route_map, tow
 
 
 def test_a_blind_turn_shows_in_the_pose(route_map, town):
-    last = town.lesson[49]
+    last = town.teach_run[49]
     turning = [last._replace(image=last.image * 0, pose=last.pose @ Pose.planar(0, 0, at / 10)) for at in range(5)]
-    match = run(Localizer(route_map), restamped([*town.lesson[:50], *turning]), odometry=True)[-1]
+    match = run(Localizer(route_map), restamped([*town.teach_run[:50], *turning]), odometry=True)[-1]
     assert (match.reason, match.pose.yaw) == (Reason.COASTING, pytest.approx(turning[-1].pose.yaw, abs=0.02))
 
 
 def test_when_the_wheels_stop_spinning_the_lock_returns(route_map, town):
-    poses = [shot.pose for shot in town.lesson[50:65]] + [town.lesson[64].pose] * 3
-    shots = restamped([*town.lesson[:50], *(town.lesson[49]._replace(pose=pose) for pose in poses)])
+    poses = [shot.pose for shot in town.teach_run[50:65]] + [town.teach_run[64].pose] * 3
+    shots = restamped([*town.teach_run[:50], *(town.teach_run[49]._replace(pose=pose) for pose in poses)])
     matches = run(Localizer(route_map), shots, odometry=True)
     assert (matches[-4].state, matches[-1].distance) == (State.LOST, pytest.approx(9.8, abs=0.5))

@@ -16,3 +16,15 @@ if TYPE_CHECKING:
     Bools = NDArray[Any]
 else:
     Image = Floats = Ints = Bools = np.ndarray
+
+
+def evenly(count: int, most: int) -> Ints:
+    """Up to `most` numbers spread over range(count)."""
+    return np.array(np.linspace(0, count - 1, min(count, most)).round(), np.intp)
+
+
+def median_and_spread(values: Floats) -> tuple[float, float]:
+    """Like the mean and the standard deviation, but deaf to the few true matches among the values."""
+    ordered = np.sort(values)
+    lower, median, upper = (float(ordered[len(ordered) * quarters // 4]) for quarters in (1, 2, 3))
+    return median, (upper - lower) / 1.349

@@ -9,16 +9,18 @@ from os import PathLike
 
 from vpr_ros import images
 from vpr_ros.arrays import Image
-from vpr_ros.descriptors.change import Change, ChangeGate
-from vpr_ros.descriptors.describer import Describer, Recipe
+from vpr_ros.descriptors.registry import DescriptorSpec
 from vpr_ros.errors import MapError
-from vpr_ros.loops import closures
+from vpr_ros.frontend.describer import Describer, preprocess
+from vpr_ros.frontend.view_selection import ViewSelector
+from vpr_ros.loops import online
 from vpr_ros.paths import expanded
 from vpr_ros.poses.reading import Reading
-from vpr_ros.route.file import Header
+from vpr_ros.route.derived import derive
 from vpr_ros.route.recording import Recording
-from vpr_ros.route.writer import MapWriter
 from vpr_ros.settings import MapperSettings
+from vpr_ros.storage.file import Header
+from vpr_ros.storage.writer import Keyframe, MapWriter
 
 
 class Mapper:
@@ -26,14 +28,14 @@ class Mapper:
 
     def __init__(self, path: str | PathLike[str], settings: MapperSettings | None = None) -> None:
         self.settings = settings = settings or MapperSettings()
-        self._writer = MapWriter(expanded(path).resolve(), settings.overwrite, settings.append)
+        self._writer = MapWriter(expanded(path).resolve(), derive, settings.overwrite, settings.append)
         with ExitStack() as on_failure:
             on_failure.callback(self._writer.close, derive=False)
             self.recording = Recording(self._writer, settings.route)
             self._describer = _describer(self._header, settings)
-            self._closures = closures.Closures(*self.recording.so_far(closures.FIRST))
+            self._loop_detector = online.OnlineLoopDetector(*self.recording.so_far(online.FIRST))
             on_failure.pop_all()
-        self._gate = ChangeGate()
+        self._selector = ViewSelector()
         self._next_frame = self._linked_at = 0
         self.loops: list[tuple[int, int]] = []  # For each return to a place, a keyframe and the earlier one there.
         self.is_circuit = False  # Whether the route was closed when it was last saved.
@@ -46,15 +48,15 @@ class Mapper:
         frame = self._next_frame if frame is None else frame
         self._next_frame = frame + 1
         seen = images.checked_frame(image, stamp, len(self._header.sizes) if self._header else None)
-        glance = self._describer.glance(self._describer.masked(seen))
-        if glance.is_blind or self._gate.compare(glance.cells) is not Change.NEW:
+        preprocessed = preprocess(self._describer.masked(seen))
+        if not self._selector.is_new(preprocessed):
             return None
-        grids = self._describer.describe(glance)
-        header = self._header or Header.of(self._describer.recipe, grids, [list(each.shape[1::-1]) for each in seen])
+        grids = self._describer.describe(preprocessed)
+        header = self._header or Header.of(self._describer.spec, grids, [list(each.shape[1::-1]) for each in seen])
         jpegs = [images.picture(each) for each in seen] if self.settings.pictures else []
-        index = self.recording.add_keyframe(header, int(frame), float(stamp), grids, jpegs)
-        self._gate.count(glance.cells)
-        if loop := self._closures.add(index, glance.cells):
+        index = self.recording.add_keyframe(header, Keyframe(int(frame), float(stamp), grids, jpegs))
+        self._selector.accept(preprocessed.cells)
+        if loop := self._loop_detector.add(index, preprocessed.cells):
             self.loops.append(loop)
         return index
 
@@ -98,8 +100,8 @@ class Mapper:
         self.close()
 
     def _close_circuit(self) -> None:
-        if self.recording.added > self._linked_at and (links := self._closures.circuit()):
-            self.recording.add_links(links)
+        if self.recording.added > self._linked_at and (links := self._loop_detector.circuit()):
+            self._writer.add_links(links)
             self.is_circuit, self._linked_at = True, self.recording.added
 
     @property
@@ -108,12 +110,16 @@ class Mapper:
 
 
 def _describer(continued: Header | None, settings: MapperSettings) -> Describer:
-    wanted = Recipe.named(settings.descriptor)
+    wanted = DescriptorSpec.named(settings.descriptor)
     if continued is None:
         return Describer(wanted, settings)
-    if settings.descriptor and wanted.preset != continued.recipe.preset:
-        raise MapError(f"the map is described with {continued.recipe.preset}, so {wanted.preset} cannot continue it")
-    describer = Describer(replace(continued.recipe, weights=wanted.weights or continued.recipe.weights), settings)
-    if describer.recipe.mask != continued.recipe.mask:
+    if settings.descriptor and wanted.preset != continued.descriptor.preset:
+        raise MapError(
+            f"the map is described with {continued.descriptor.preset}, so {wanted.preset} cannot continue it"
+        )
+    describer = Describer(
+        replace(continued.descriptor, weights=wanted.weights or continued.descriptor.weights), settings
+    )
+    if describer.spec.mask != continued.descriptor.mask:
         raise MapError("a map cannot be continued with another mask than its own; leave out ignore")
     return describer

@@ -7,8 +7,8 @@ MOST_PIXELS = 100_000_000
 
 def prepare() -> None:
     # Our matrices are so small that more threads only spin, on cores that the robot needs.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    for name in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "OMP_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
     # SciPy before 1.12 has PROPACK only on request, under one of these names.
     os.environ.update(USE_PROPACK="1", SCIPY_USE_PROPACK="1")
     # A small file can hold a huge image. So OpenCV refuses it by its header, before it takes the memory.

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, TypeVar
 
+from vpr_ros.descriptors.registry import DESCRIPTORS
 from vpr_ros.errors import VprError
 
 Group = TypeVar("Group", bound="Settings")
-DESCRIPTORS = "hog, fused, dino, hog:plain, ldb, ldb:invariant, sift, fisher or FILE.onnx"
 MATCHERS = (
     "dtw; landmarks, retrieval or retrieval:pool; "
     "or one of paper-dtw, nearest, able[:LENGTH], svm, seqslam[:LENGTH] and bayes, with or without :centred"

@@ -28,22 +28,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from vpr_ros.bench import commands, growth, latency, stages, stream
-    from vpr_ros.bench.rig import Rig
-    from vpr_ros.cli.main import main
+    from vpr_ros.evaluation.bench import commands, growth, latency, stages, stream
+    from vpr_ros.evaluation.bench.workload import Workload
 
     if unknown := set(arguments.parts) - set(PARTS):
         raise VprError(f"the parts are {', '.join(PARTS)}, not {', '.join(unknown)}")
     if not all(size in SIZES for size in arguments.keyframes):
         raise VprError(f"keyframes must be between {SIZES[0]:,} and {SIZES[-1]:,}")
     with tempfile.TemporaryDirectory() as folder:
-        rig = Rig(Path(folder))
+        workload = Workload(Path(folder))
         rows = (
-            stages.rows(rig),
-            growth.rows(rig, arguments.keyframes),
-            stream.rows(rig),
-            latency.rows(rig),
-            commands.rows(rig, main),
+            stages.rows(workload),
+            growth.rows(workload, arguments.keyframes),
+            stream.rows(workload),
+            latency.rows(workload),
+            commands.rows(workload),
         )
         for part in arguments.parts or PARTS:
             try:

@@ -26,7 +26,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from vpr_ros import RouteMap
-    from vpr_ros.evaluation import charts, weakness
+    from vpr_ros.route import weakness
+    from vpr_ros.viz import charts
 
     output = arguments.output or Path(f"{arguments.map.stem}.check.png")
     if output.suffix.lower() not in FORMATS:
@@ -34,8 +35,8 @@ def run(arguments: argparse.Namespace) -> None:
     options.check_output(output, FORMATS, arguments.map)
     route_map = RouteMap.open(arguments.map)
     blocks = range(0, len(route_map), weakness.BLOCK)
-    survey = weakness.survey(route_map, console.progress(blocks, "Checking", len(blocks)))
-    stretches = weakness.weak_stretches(route_map, survey)
+    quality = weakness.measure(route_map, console.progress(blocks, "Checking", len(blocks)))
+    stretches = weakness.weak_stretches(route_map, quality)
 
     console.say(f"{arguments.map}: {len(route_map)} keyframes, {len(stretches) or 'no'} weak stretch(es)")
     for kind, first, last, note, _ in stretches:
@@ -44,5 +45,5 @@ def run(arguments: argparse.Namespace) -> None:
         console.warn("most neighbouring keyframes have little in common, so gaps cannot be told")
     if not route_map.pictures(0):
         console.warn("the map has no pictures, so dark and featureless stretches were not looked for")
-    charts.check_chart(route_map, survey, stretches).savefig(output)
+    charts.check_chart(route_map, quality, stretches).savefig(output)
     console.say(f"Picture: {output}")

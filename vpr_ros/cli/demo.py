@@ -24,18 +24,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from vpr_ros import RouteMap
-    from vpr_ros.evaluation import charts
     from vpr_ros.ros.main import keep_to_loopback, ros_context
     from vpr_ros.simulation.outing import RIGHT_WITHIN, Outing
+    from vpr_ros.viz import charts
 
     arguments.output.mkdir(parents=True, exist_ok=True)
     map_path, picture, outing = arguments.output / "demo.vprmap", arguments.output / "demo.png", Outing(arguments.seed)
     keep_to_loopback()
     with ros_context([]):
-        from vpr_ros.ros import demo
+        from vpr_ros.evaluation import demo
 
         console.say("Recording the route by day, through mapping_node ...")
-        demo.record(map_path, console.progress(outing.lesson(), "Recording", outing.lesson_frames))
+        demo.record(map_path, console.progress(outing.teach_run(), "Recording", outing.teach_frames))
         console.say("Driving at night, to one side, with a stop and a detour, through localization_node ...")
         answers = list(demo.localize(map_path, console.progress(outing.drive(), "Localizing", outing.drive_frames)))
 

@@ -17,13 +17,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vpr_ros.cli import console, options
+from vpr_ros.descriptors.registry import DESCRIPTORS
 from vpr_ros.errors import VprError
 from vpr_ros.paths import expanded
-from vpr_ros.settings import DESCRIPTORS, MATCHERS, LocalizerSettings, SourceSettings, TfSettings
+from vpr_ros.settings import MATCHERS, LocalizerSettings, SourceSettings, TfSettings
 
 if TYPE_CHECKING:
-    from vpr_ros.evaluation.atlas import Atlas
     from vpr_ros.evaluation.evaluator import Evaluator
+    from vpr_ros.evaluation.map_set import MapSet
     from vpr_ros.sources.source import Frame, Source
 
 
@@ -78,45 +79,43 @@ def run(arguments: argparse.Namespace) -> None:
 def _evaluated(arguments: argparse.Namespace, folder: Path) -> Evaluator:
     import numpy as np
 
+    from vpr_ros.evaluation.baselines import registry
     from vpr_ros.evaluation.evaluator import Evaluator
     from vpr_ros.evaluation.truth_source import TruthSource
-    from vpr_ros.matchers import catalogue
 
     values, tolerances = vars(arguments), (arguments.tolerance, arguments.false_beyond)
-    matchers, settings = (
-        [catalogue.checked(each) for each in arguments.matcher or ["dtw"]],
-        LocalizerSettings.picked_from(values),
-    )
+    matchers = [registry.checked(each) for each in arguments.matcher or ["dtw"]]
+    settings = LocalizerSettings.picked_from(values)
     if any(tolerances) and not arguments.truth:
         raise VprError("a tolerance needs --truth")
     source = options.open_source(arguments.source, arguments)
-    atlas = _atlas(arguments, settings, folder)
-    options.check_cameras(atlas.base, arguments)
+    map_set = _map_set(arguments, settings, folder)
+    options.check_cameras(map_set.base, arguments)
     truth = arguments.truth and TruthSource(
-        arguments.truth, source, atlas.base, tolerances, TfSettings.picked_from(values)
+        arguments.truth, source, map_set.base, tolerances, TfSettings.picked_from(values)
     )
-    evaluator = Evaluator(atlas, matchers, settings, arguments.stress)
-    evaluator.watch(_frames(source, "Localizing"), source.length or 0)
+    evaluator = Evaluator(map_set, matchers, settings, arguments.stress)
+    evaluator.run(_frames(source, "Localizing"), source.length or 0)
     if truth:
-        evaluator.judge(truth.of(np.array(evaluator.reel.stamps)))
+        evaluator.judge(truth.of(np.array(evaluator.cache.stamps)))
     if arguments.stress:
         evaluator.stress(arguments.seed, lambda frames, name: console.progress(frames, f"Stress: {name}", len(frames)))
     return evaluator
 
 
-def _atlas(arguments: argparse.Namespace, settings: LocalizerSettings, folder: Path) -> Atlas:
+def _map_set(arguments: argparse.Namespace, settings: LocalizerSettings, folder: Path) -> MapSet:
     from vpr_ros import RouteMap
-    from vpr_ros.evaluation.atlas import Atlas
+    from vpr_ros.evaluation.map_set import MapSet
     from vpr_ros.evaluation.truth_source import is_topic, read_positions
 
     if arguments.map.suffix.lower() == ".vprmap":
         if arguments.poses:
             raise VprError("--poses is for a MAP that is a recording; a map file has its own")
-        return Atlas.of_map(RouteMap.open(arguments.map), arguments.descriptor, settings, folder)
+        return MapSet.of_map(RouteMap.open(arguments.map), arguments.descriptor, settings, folder)
     source = options.open_source(arguments.map, arguments)
     poses = arguments.poses or (arguments.truth if is_topic(arguments.truth, source) else None)
     readings = read_positions(poses, source, TfSettings.picked_from(vars(arguments)))
-    return Atlas.of_recording(_frames(source, "Mapping"), readings, arguments.descriptor, settings, folder)
+    return MapSet.of_recording(_frames(source, "Mapping"), readings, arguments.descriptor, settings, folder)
 
 
 def _frames(source: Source, doing: str) -> Iterator[Frame]:

@@ -19,12 +19,11 @@ def run(arguments: argparse.Namespace) -> None:
     import numpy as np
 
     from vpr_ros import RouteMap
-    from vpr_ros.learning import drives
 
     route_map = RouteMap.open(arguments.map)
-    graph, recipe = route_map.graph, route_map.header.recipe
-    learned = drives.listed(route_map.file)
-    weights = f", weights {recipe.weights} SHA-256 {recipe.fingerprint[:12]}" if recipe.fingerprint else ""
+    graph, spec = route_map.graph, route_map.header.descriptor
+    learned = route_map.file.drives()
+    weights = f", weights {spec.weights} SHA-256 {spec.fingerprint[:12]}" if spec.fingerprint else ""
     lines = {
         "map": f"{route_map.path} ({route_map.path.stat().st_size / 1e6:.1f} MB)",
         "keyframes": f"{len(route_map)}, {'with' if route_map.pictures(0) else 'without'} pictures",
@@ -32,16 +31,16 @@ def run(arguments: argparse.Namespace) -> None:
         if graph.links
         else "none",
         "learned": f"{len(learned)} drive(s), see vpr learn --list" if learned else "nothing",
-        "descriptor": f"{recipe.preset}{weights}{', masked' if recipe.mask else ''}",
+        "descriptor": f"{spec.preset}{weights}{', masked' if spec.mask else ''}",
         "cameras": ", ".join(f"{width}x{height}" for width, height in route_map.header.sizes),
     }
     for label, text in lines.items():
         console.say(f"{label + ':':12}{text}")
     for number, route in enumerate(route_map.routes):
         keyframes = graph.order[graph.span(number)]
-        length = route_map.course.distance_at(graph.span(number).stop - 1)
+        length = route_map.trajectory.distance_at(graph.span(number).stop - 1)
         poses = f"{length or 0:.1f} m, poses in {route.frame}" if route.frame else "no poses"
-        missing = int(np.isnan(route_map.course.spreads[graph.span(number)]).sum())
+        missing = int(np.isnan(route_map.trajectory.spreads[graph.span(number)]).sum())
         poses += f"; {missing} keyframes have none, so the length is a guess" if route.frame and missing else ""
         console.say(
             f"{'route:':12}{route.name}: {len(keyframes)} keyframes ({keyframes[0]} to {keyframes[-1]}), {poses}"

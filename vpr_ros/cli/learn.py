@@ -19,7 +19,7 @@ from vpr_ros.errors import VprError
 from vpr_ros.paths import expanded
 
 if TYPE_CHECKING:
-    from vpr_ros.learning.drives import Drive
+    from vpr_ros.storage.file import Drive
 
 NEWEST = -1
 
@@ -35,46 +35,50 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from vpr_ros.learning import drives
-    from vpr_ros.route.file import MapFile
+    from vpr_ros.learning.updater import undo
+    from vpr_ros.storage.file import MapFile
 
     if sum(map(bool, (arguments.source, arguments.list, arguments.undo is not None))) != 1:
         raise VprError("give one of SOURCE, --list and --undo")
     if arguments.source:
         _learn(arguments)
     elif arguments.list:
-        console.say("\n".join(map(_line, drives.listed(MapFile.open(arguments.map)))) or "No drive has been learned")
+        console.say("\n".join(map(_line, MapFile.open(arguments.map).drives())) or "No drive has been learned")
     else:
-        console.say(f"Undid {_line(drives.undo(arguments.map, None if arguments.undo == NEWEST else arguments.undo))}")
+        console.say(f"Undid {_line(undo(arguments.map, None if arguments.undo == NEWEST else arguments.undo))}")
 
 
 def _learn(arguments: argparse.Namespace) -> None:
     from vpr_ros import RouteMap
-    from vpr_ros.learning.learner import Learner
-    from vpr_ros.learning.lessons import Lesson, Lessons
-    from vpr_ros.matchers.following import follow
+    from vpr_ros.learning.selection import MapUpdate, UpdateSelector
+    from vpr_ros.learning.updater import MapUpdater
     from vpr_ros.sources import opening, pose_source
+    from vpr_ros.sources.source import processed
 
     route_map = RouteMap.open(arguments.map)
     source = options.open_source(arguments.source, arguments)
     options.check_cameras(route_map, arguments)
     localizer, readings = options.localizer_for(route_map, source, arguments)
-    lessons, tally, tracked = Lessons(route_map), console.Tally(source.length), 0
-    learner = Learner(arguments.map, route_map.file.identity(), arguments.source.resolve().name)
+    selector, tally, tracked = UpdateSelector(route_map), console.Tally(source.length), 0
+    updater = MapUpdater(arguments.map, route_map.file.identity(), arguments.source.resolve().name)
 
-    def teach(chosen: Iterable[Lesson]) -> None:
-        for drive in filter(None, map(learner.add, chosen)):
+    def teach(chosen: Iterable[MapUpdate]) -> None:
+        for drive in filter(None, map(updater.add, chosen)):
             console.say(f"Learned {_line(drive)}")
             route_map.catch_up()
 
-    with closing(learner), closing(opening.read_ahead(source)) as frames:
+    with closing(updater), closing(opening.read_ahead(source)) as frames:
         posed = pose_source.with_poses(frames, readings, localizer.add_odometry)
-        for frame, match in follow(localizer, localizer.eye, console.progress(posed, "Learning", source.length)):
-            tracked += tally.is_good(frame) and match.is_tracking
-            teach(lessons.after(localizer.located))
+        shown = console.progress(posed, "Learning", source.length)
+        for frame, result in processed(
+            shown, lambda each: localizer.localize(localizer.frontend.query(each.images, each.stamp))
+        ):
+            if tally.is_good(frame) and result:
+                tracked += result.match.is_tracking
+                teach(selector.after(result.new_view))
         summary = tally.summary()
-        teach(lessons.rest())
-        last = learner.save()
+        teach(selector.rest())
+        last = updater.save()
     console.say(f"Learned {_line(last)}" if last else "Learned nothing")
     console.say(f"{tracked} of {summary} were tracking; only stretches that are tracked surely teach")
 

@@ -21,7 +21,7 @@ from vpr_ros.settings import MATCHERS
 
 if TYPE_CHECKING:
     from vpr_ros import Localizer
-    from vpr_ros.matchers.contract import Matcher
+    from vpr_ros.evaluation.baselines.contract import Matcher
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from vpr_ros import RouteMap
-    from vpr_ros.matchers.following import follow
+    from vpr_ros.evaluation.baselines.contract import follow
     from vpr_ros.sources import opening, pose_source
 
     output = None if str(arguments.output) == "-" else arguments.output
@@ -55,7 +55,7 @@ def run(arguments: argparse.Namespace) -> None:
         rows.writeheader()
         posed = pose_source.with_poses(frames, readings, localizer.add_odometry)
         shown = console.progress(posed, "Localizing", source.length) if output else posed
-        for frame, match in follow(matcher, localizer.eye, shown):
+        for frame, match in follow(matcher, localizer.frontend, shown):
             tally.is_good(frame)
             rows.writerow(match.row(frame.number, frame.stamp))
             states[match.state] += 1
@@ -67,10 +67,10 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _baseline(name: str, localizer: Localizer) -> Matcher:
-    from vpr_ros.matchers import catalogue
-    from vpr_ros.matchers.contract import Offline
+    from vpr_ros.evaluation.baselines import registry
+    from vpr_ros.evaluation.baselines.contract import Offline
 
-    (matcher,) = catalogue.build([name], localizer.map, localizer.settings).values()
+    (matcher,) = registry.build([name], localizer.map, localizer.settings).values()
     console.warn(f"{name} is for comparison only: its confidence is no probability, and it ignores odometry")
     if isinstance(matcher, Offline):
         console.warn(f"{name} is offline: each row depends on the later frames too")

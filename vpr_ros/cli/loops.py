@@ -16,9 +16,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vpr_ros.cli import console, options
+from vpr_ros.descriptors.registry import DESCRIPTORS
 from vpr_ros.errors import VprError
 from vpr_ros.paths import expanded
-from vpr_ros.settings import DESCRIPTORS, MapperSettings
+from vpr_ros.settings import MapperSettings
 
 if TYPE_CHECKING:
     from vpr_ros import RouteMap
@@ -44,7 +45,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from vpr_ros import RouteMap
     from vpr_ros.loops.trace import links_of
-    from vpr_ros.route import editing
+    from vpr_ros.storage import editing
 
     with ExitStack() as stack:
         route_map = RouteMap.open(arguments.map)
@@ -58,9 +59,9 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _search(route_map: RouteMap, arguments: argparse.Namespace) -> list[list[Pair]]:
-    from vpr_ros.evaluation import charts
+    from vpr_ros.arrays import evenly
     from vpr_ros.loops import search
-    from vpr_ros.route.model import evenly
+    from vpr_ros.viz import charts
 
     table = arguments.output or Path(f"{arguments.map.stem}.loops.csv")
     if table.suffix.lower() == ".png":
@@ -84,17 +85,17 @@ def _search(route_map: RouteMap, arguments: argparse.Namespace) -> list[list[Pai
 
 def _scenes(route_map: RouteMap, descriptor: str | None, folder: Path) -> Scenes:
     from vpr_ros import RouteMap
-    from vpr_ros.descriptors.describer import Recipe
+    from vpr_ros.descriptors.registry import DescriptorSpec
     from vpr_ros.loops import scenes
-    from vpr_ros.route.redescribe import redescribe
+    from vpr_ros.route.recording import redescribe
 
     def progress(keyframes: Ints) -> Iterable[int]:
         return console.progress(keyframes, "Describing", len(keyframes))
 
-    own = route_map.header.recipe.name
+    own = route_map.header.descriptor.name
     if (descriptor := descriptor or ("words" if route_map.pictures(0) else own)).lower() == "words":
         return scenes.of_words(route_map, progress)
-    if Recipe.named(descriptor).name != own:
+    if DescriptorSpec.named(descriptor).name != own:
         anew = redescribe(route_map.file, folder / "anew.vprmap", MapperSettings(descriptor=descriptor, pictures=False))
         sum(console.progress(anew, "Describing", len(route_map)))
         route_map = RouteMap.open(folder / "anew.vprmap")

@@ -69,14 +69,13 @@ def _record(arguments: argparse.Namespace, settings: MapperSettings) -> None:
 
 
 def _describe_anew(arguments: argparse.Namespace, settings: MapperSettings) -> None:
-    from vpr_ros.learning import drives
-    from vpr_ros.route.file import MapFile
-    from vpr_ros.route.redescribe import redescribe
+    from vpr_ros.route.recording import redescribe
+    from vpr_ros.storage.file import MapFile
 
     if arguments.poses or settings.route:
         raise MapError("a map that is described anew keeps its routes and poses; leave out --route and --poses")
     old = MapFile.open(arguments.source)
     done = sum(1 for _ in console.progress(redescribe(old, arguments.output, settings), "Describing", old.count()))
     console.say(f"{arguments.output}: {done} keyframes described anew with {settings.descriptor or 'hog'}")
-    if drives.listed(old) and MapFile.open(arguments.output).header.recipe != old.header.recipe:
+    if old.drives() and MapFile.open(arguments.output).header.descriptor != old.header.descriptor:
         console.warn("learned appearances have no pictures, so only the old map has them; learn those drives again")

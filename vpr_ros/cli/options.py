@@ -81,12 +81,10 @@ def localizer_for(
     from vpr_ros.sources import pose_source
     from vpr_ros.sources.bag import Bag
 
-    localizer, tf = (
-        Localizer(route_map, LocalizerSettings.picked_from(vars(arguments))),
-        TfSettings.picked_from(vars(arguments)),
-    )
+    localizer = Localizer(route_map, LocalizerSettings.picked_from(vars(arguments)))
+    tf = TfSettings.picked_from(vars(arguments))
     localizer.focal_length = source.focal_length() if isinstance(source, Bag) else None
     readings = pose_source.open_poses(arguments.odometry, source, (tf.odom_frame_id, tf.base_frame_id), PoseFrame())
-    if arguments.odometry and not route_map.course.spacing:
+    if arguments.odometry and not route_map.trajectory.spacing:
         console.warn("odometry is of no use here, since the map has no poses")
     return localizer, readings

@@ -19,13 +19,8 @@ WAIT = 5.0
 
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_source(parser)
-    parser.add_argument(
-        "--as",
-        dest="names",
-        metavar="TOPIC",
-        action="append",
-        help="Where to publish, for each camera. Default: image.",
-    )
+    where = "Where to publish, for each camera. Default: image."
+    parser.add_argument("--as", dest="names", metavar="TOPIC", action="append", help=where)
     parser.add_argument("--rate", type=float, default=1.0, help="The speed, as a multiple of the recording's.")
     parser.add_argument("--loop", action="store_true", help="Start again at the end.")
     options.add_settings(parser, SourceSettings)

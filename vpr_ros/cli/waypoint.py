@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from vpr_ros.route.editing import edit_waypoint
+    from vpr_ros.storage.editing import edit_waypoint
 
     edit_waypoint(arguments.map, arguments.name, arguments.index)
     console.say(f"{arguments.name}: {'removed' if arguments.remove else f'keyframe {arguments.index}'}")

@@ -1,1 +1,1 @@
-"""From images to grids of features, and the ways to compare two grids."""
+"""From images to grids of features. A descriptor is one file that meets `contract.py`, and a line in `registry.py`."""

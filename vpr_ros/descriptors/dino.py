@@ -10,9 +10,9 @@ import numpy as np
 
 from vpr_ros.arrays import Floats, Image
 from vpr_ros.descriptors import runtime
+from vpr_ros.descriptors.contract import Descriptor, Extractor, Network
 from vpr_ros.errors import VprError
 from vpr_ros.paths import expanded
-from vpr_ros.settings import DescriberSettings
 
 DEFAULT_WEIGHTS = "facebook/dinov2-small"
 WEIGHTS_FILE = "model.safetensors"
@@ -21,23 +21,27 @@ LAYERS = 8  # Later layers say more of what things are than of which ones they a
 CHANNELS = 128
 
 
-class Dino:
-    def __init__(self, weights: str, expected: str, settings: DescriberSettings, precision: str = "") -> None:
-        # Integer arithmetic is quicker on a CPU, and slower everywhere else.
-        precision = precision or ("int8" if settings.provider.lower().startswith("cpu") else "float32")
-        self.fingerprint = expected
-        # Once converted, a map's weights are not needed again, unless the user names some.
-        if settings.weights or not _converted(expected, precision).is_file():
-            published = _find(weights or DEFAULT_WEIGHTS)
-            self.fingerprint = runtime.fingerprint(published, expected)
-            if not _converted(self.fingerprint, precision).is_file():
-                _convert(published, _converted(self.fingerprint, precision), precision)
-        self._session = runtime.session(_converted(self.fingerprint, precision), settings)
+def load(network: Network, precision: str = "") -> Extractor:
+    # Integer arithmetic is quicker on a CPU, and slower everywhere else.
+    precision = precision or ("int8" if network.provider.lower().startswith("cpu") else "float32")
+    fingerprint = network.fingerprint
+    # Once converted, a map's weights are not needed again, unless the user names some.
+    if network.is_named_by_user or not _converted(fingerprint, precision).is_file():
+        published = _find(network.weights or DEFAULT_WEIGHTS)
+        fingerprint = runtime.fingerprint(published, fingerprint)
+        if not _converted(fingerprint, precision).is_file():
+            _convert(published, _converted(fingerprint, precision), precision)
+    session = runtime.session(_converted(fingerprint, precision), network)
 
-    def describe(self, image: Image) -> Floats:
-        (tokens,) = self._session.run(None, {"image": runtime.tensor(image, COLUMNS * PATCH, ROWS * PATCH)})
+    def describe(image: Image) -> Floats:
+        (tokens,) = session.run(None, {"image": runtime.tensor(image, COLUMNS * PATCH, ROWS * PATCH)})
         # Adding channels up is a projection that needs no training, and it cuts the map to a third.
         return np.asarray(tokens.reshape(ROWS, COLUMNS, -1, CHANNELS).sum(axis=2))
+
+    return Extractor(describe, fingerprint)
+
+
+DESCRIPTOR = Descriptor(load, usual_spread=0.014, max_shift=(1, 4), patch=2, usual_agreement=0.35, decorrelation=0.3)
 
 
 def _converted(fingerprint: str, precision: str) -> Path:
@@ -73,7 +77,7 @@ def _convert(published: Path, target: Path, precision: str) -> None:
     from vpr_ros.descriptors import dino_graph
 
     try:
-        model = dino_graph.build(load_file(published), integers=precision == "int8")
+        model = dino_graph.build(load_file(published), (ROWS, COLUMNS), LAYERS, integers=precision == "int8")
     except (KeyError, ValueError, SafetensorError) as error:
         raise VprError(f"{published} does not hold DINOv2 weights: {error}") from error
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -11,9 +11,8 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
-from vpr_ros.descriptors.dino import COLUMNS, LAYERS, PATCH, ROWS
-
 HEAD_WIDTH = 64
+PROJECTION = "embeddings.patch_embeddings.projection"
 
 
 class _Graph:
@@ -55,38 +54,39 @@ class _Graph:
         return name
 
 
-def build(weights: Mapping[str, NDArray[Any]], integers: bool) -> onnx.ModelProto:
-    """The network from one normalized RGB image to its patch tokens."""
+def build(weights: Mapping[str, NDArray[Any]], grid: tuple[int, int], layers: int, integers: bool) -> onnx.ModelProto:
+    """The network from one normalized RGB image to a grid of so many rows and columns of patch tokens."""
     graph = _Graph(weights, integers)
-    width = weights["embeddings.cls_token"].shape[-1]
-    x = _embed(graph, width)
-    for number in range(LAYERS):
+    (rows, columns), (width, *_, patch) = grid, weights[f"{PROJECTION}.weight"].shape
+    x = _embed(graph, grid)
+    for number in range(layers):
         layer = f"encoder.layer.{number}"
         for step, branch in ((1, _attention), (2, _perceptron)):
             change = branch(graph, graph.norm(x, f"{layer}.norm{step}"), layer, width)
             x = graph.op("Add", x, graph.op("Mul", change, weights[f"{layer}.layer_scale{step}.lambda1"]))
-    tokens = graph.op("Gather", graph.norm(x, "layernorm"), np.arange(1, ROWS * COLUMNS + 1))
+    tokens = graph.op("Gather", graph.norm(x, "layernorm"), np.arange(1, rows * columns + 1))
     body = helper.make_graph(
         graph.nodes,
         "dinov2",
-        [helper.make_tensor_value_info("image", onnx.TensorProto.FLOAT, [1, 3, ROWS * PATCH, COLUMNS * PATCH])],
-        [helper.make_tensor_value_info(tokens, onnx.TensorProto.FLOAT, [ROWS * COLUMNS, width])],
+        [helper.make_tensor_value_info("image", onnx.TensorProto.FLOAT, [1, 3, rows * patch, columns * patch])],
+        [helper.make_tensor_value_info(tokens, onnx.TensorProto.FLOAT, [rows * columns, width])],
         graph.constants,
     )
     return helper.make_model(body, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
 
 
-def _embed(graph: _Graph, width: int) -> str:
+def _embed(graph: _Graph, grid: tuple[int, int]) -> str:
     """The class token and a token for each patch, each with its position added."""
-    weights, projection = graph.weights, "embeddings.patch_embeddings.projection"
-    kernel, bias = weights[f"{projection}.weight"], weights[f"{projection}.bias"]
-    patches = graph.op("Conv", "image", kernel, bias, strides=[PATCH, PATCH])
+    weights = graph.weights
+    kernel, bias = weights[f"{PROJECTION}.weight"], weights[f"{PROJECTION}.bias"]
+    width, *_, patch = kernel.shape
+    patches = graph.op("Conv", "image", kernel, bias, strides=[patch, patch])
     patches = graph.op("Transpose", graph.op("Reshape", patches, np.array([width, -1])))
 
     trained = weights["embeddings.position_embeddings"][0]
     side = round((len(trained) - 1) ** 0.5)
     planes = trained[1:].T.reshape(width, side, side)
-    resized = [cv2.resize(plane, (COLUMNS, ROWS), interpolation=cv2.INTER_CUBIC) for plane in planes]
+    resized = [cv2.resize(plane, grid[::-1], interpolation=cv2.INTER_CUBIC) for plane in planes]
     patches = graph.op("Add", patches, np.reshape(resized, (width, -1)).T)
     return graph.op("Concat", weights["embeddings.cls_token"][0] + trained[:1], patches, axis=0)
 
@@ -106,6 +106,6 @@ def _attention(graph: _Graph, x: str, layer: str, width: int) -> str:
 def _perceptron(graph: _Graph, x: str, layer: str, _width: int) -> str:
     hidden = graph.linear(x, f"{layer}.mlp.fc1")
     # GELU spelled out: the operator of that name needs a newer runtime than a Jetson has.
-    gate = graph.op("Erf", graph.op("Div", hidden, np.array(2**0.5, np.float32)))
-    gated = graph.op("Mul", hidden, graph.op("Add", gate, np.array(1, np.float32)))
+    selector = graph.op("Erf", graph.op("Div", hidden, np.array(2**0.5, np.float32)))
+    gated = graph.op("Mul", hidden, graph.op("Add", selector, np.array(1, np.float32)))
     return graph.linear(graph.op("Mul", gated, np.array(0.5, np.float32)), f"{layer}.mlp.fc2")

@@ -10,6 +10,7 @@ import numpy as np
 
 from vpr_ros.arrays import Floats, Image
 from vpr_ros.descriptors import keypoints
+from vpr_ros.descriptors.contract import Descriptor, Extractor
 from vpr_ros.descriptors.grids import unit
 
 KEYPOINTS = 300
@@ -51,3 +52,6 @@ def describe(image: Image) -> Floats:
 @cache
 def _mixture() -> Mixture:
     return Mixture(**np.load(MIXTURE))
+
+
+DESCRIPTOR = Descriptor(lambda _: Extractor(describe), usual_spread=0.025)

@@ -31,7 +31,5 @@ class Histograms:
         across[::width] = across[width - 1 :: width] = 0
         strength, angle = cv2.cartToPolar(across.reshape(tones.shape), down.reshape(tones.shape))
         slots = self._first_slots + ((angle * (ANGLES / 2 / np.pi)).astype(np.uint16) & (ANGLES - 1))
-        counts = np.bincount(slots.ravel(), strength.ravel(), int(self._first_slots[-1, -1]) + ANGLES).astype(
-            np.float32
-        )
-        return np.asarray(counts.reshape(-1, ANGLES) @ self._bins).reshape(*self._shape, -1)
+        counts = np.bincount(slots.ravel(), strength.ravel(), int(self._first_slots[-1, -1]) + ANGLES)
+        return np.asarray(counts.astype(np.float32).reshape(-1, ANGLES) @ self._bins).reshape(*self._shape, -1)

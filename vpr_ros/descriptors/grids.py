@@ -27,28 +27,28 @@ def pooled(grid: Floats) -> Floats:
     return grid.ravel()
 
 
-def shifts_within(reach: tuple[int, int]) -> Ints:
+def shifts_within(max_shift: tuple[int, int]) -> Ints:
     """Rows and columns by which to look down and right. First come the level ones, from left to right.
 
     A camera seldom pitches, so above and below them every other column has to do.
     """
-    up, across = reach
+    up, across = max_shift
     rows, columns = sorted(range(-up, up + 1), key=abs), range(-across, across + 1)
     return np.array([(row, column) for row in rows for column in columns if row == 0 or column % 2 == 0])
 
 
 @cache
-def _corners(reach: tuple[int, int]) -> tuple[Ints, ...]:
-    return tuple((shifts_within(reach) + reach).T.copy())
+def _corners(max_shift: tuple[int, int]) -> tuple[Ints, ...]:
+    return tuple((shifts_within(max_shift) + max_shift).T.copy())
 
 
-def shifted(grid: Floats, reach: tuple[int, int]) -> Floats:
-    """A grid under each shift within reach, as cameras x shifts x values."""
+def shifted(grid: Floats, max_shift: tuple[int, int]) -> Floats:
+    """A grid under each shift up to the largest, as cameras x shifts x values."""
     cameras, rows, columns, channels = grid.shape
-    up, across = reach
+    up, across = max_shift
     padded = np.zeros((cameras, rows + 2 * up, columns + 2 * across, channels), np.float32)
     padded[:, up : up + rows, across : across + columns] = grid
-    down, right = _corners(reach)
+    down, right = _corners(max_shift)
     return _windows(padded, rows, columns)[:, down, right].reshape(cameras, -1, rows * columns * channels)
 
 
@@ -82,10 +82,10 @@ def agreement(first: Floats, second: Floats, patch: int) -> float:
 
 def _agreeing_share(first: Floats, second: Floats, patch: int) -> float:
     rows, columns = first.shape[0] - patch + 1, first.shape[1] - patch + 1
-    likeness = _patches(first, patch) @ _patches(second, patch).T
-    partners = likeness.argmax(axis=1)
-    mutual = np.flatnonzero(likeness.max(axis=0)[partners] <= likeness[np.arange(len(partners)), partners])
-    mutual = mutual[likeness[mutual, partners[mutual]] > 0]  # Blank patches all tie.
+    similarity = _patches(first, patch) @ _patches(second, patch).T
+    partners = similarity.argmax(axis=1)
+    mutual = np.flatnonzero(similarity.max(axis=0)[partners] <= similarity[np.arange(len(partners)), partners])
+    mutual = mutual[similarity[mutual, partners[mutual]] > 0]  # Blank patches all tie.
     (y, x), (to_y, to_x) = np.divmod(mutual, columns), np.divmod(partners[mutual], columns)
     votes = np.bincount((to_y - y + rows) * 2 * columns + to_x - x + columns, minlength=4 * rows * columns)
     # Near and far things move by different amounts, so neighbouring displacements pool their votes.

@@ -7,6 +7,7 @@ import numpy as np
 
 from vpr_ros import images
 from vpr_ros.arrays import Floats, Image
+from vpr_ros.descriptors.contract import Descriptor, Extractor
 from vpr_ros.descriptors.gradients import Histograms, soft_bins
 
 WIDTH, HEIGHT, CELL = 192, 96, 8
@@ -40,3 +41,8 @@ def is_blind(small: Image) -> bool:
     noise.partition(middle := len(noise) // 2)
     # Averaging 16 pixels leaves a quarter of the noise, but all of a real edge.
     return np.count_nonzero(edges >= 4 + noise[middle]) < 0.05 * edges.size
+
+
+DESCRIPTOR = Descriptor(
+    lambda _: Extractor(describe), usual_spread=0.045, max_shift=(1, 7), patch=3, usual_agreement=0.2
+)

@@ -6,6 +6,7 @@ import numpy as np
 
 from vpr_ros import images
 from vpr_ros.arrays import Floats, Image
+from vpr_ros.descriptors.contract import Descriptor, Extractor
 from vpr_ros.descriptors.gradients import Histograms, soft_bins
 from vpr_ros.descriptors.grids import unit
 
@@ -33,3 +34,6 @@ def describe(image: Image) -> Floats:
     rows, columns = len(_DOWN) // 2, len(_ACROSS) // 2
     blocks = cells.reshape(rows, 2, columns, 2, -1).transpose(0, 2, 3, 1, 4).reshape(rows, columns, -1)
     return unit(np.minimum(unit(blocks), CLIP))
+
+
+DESCRIPTOR = Descriptor(lambda _: Extractor(describe), usual_spread=0.04, max_shift=(1, 5), resolution=(WIDTH, HEIGHT))

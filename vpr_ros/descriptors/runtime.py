@@ -10,29 +10,29 @@ import numpy as np
 
 from vpr_ros import images
 from vpr_ros.arrays import Floats, Image
+from vpr_ros.descriptors.contract import Network
 from vpr_ros.errors import VprError
-from vpr_ros.settings import DescriberSettings
 
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
 
 
-def session(path: Path, settings: DescriberSettings) -> Any:
+def session(path: Path, network: Network) -> Any:
     import onnxruntime
 
     available = {name.lower().removesuffix("executionprovider"): name for name in onnxruntime.get_available_providers()}
-    provider = available.get(settings.provider.lower().removesuffix("executionprovider"))
+    provider = available.get(network.provider.lower().removesuffix("executionprovider"))
     if provider is None:
-        raise VprError(f"this ONNX Runtime has no provider {settings.provider!r}, only {', '.join(available)}")
+        raise VprError(f"this ONNX Runtime has no provider {network.provider!r}, only {', '.join(available)}")
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = settings.threads
+    options.intra_op_num_threads = network.threads
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # The robot needs its cores too.
     try:
         opened = onnxruntime.InferenceSession(str(path), options, providers=[provider])
     except Exception as error:  # ONNX Runtime's errors share no base class.
         raise VprError(f"cannot load the network {path}: {str(error).splitlines()[0]}") from error
     if provider not in opened.get_providers():
-        raise VprError(f"the provider {settings.provider!r} did not start; check its drivers, or use cpu")
+        raise VprError(f"the provider {network.provider!r} did not start; check its drivers, or use cpu")
     return opened
 
 

@@ -1,1 +1,1 @@
-"""Judging maps and drives."""
+"""Measure the product: ground truth, replays, metrics and reports; baselines; speed; the demo."""

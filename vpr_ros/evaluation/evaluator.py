@@ -6,82 +6,84 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+import cv2
 import numpy as np
 
 from vpr_ros.arrays import Floats, Ints
-from vpr_ros.descriptors.change import Change, ChangeGate
 from vpr_ros.descriptors.contract import Grids
-from vpr_ros.evaluation import controls, stress
-from vpr_ros.evaluation.atlas import Atlas
-from vpr_ros.evaluation.matrix import Matrix
-from vpr_ros.evaluation.metrics import Judged
-from vpr_ros.evaluation.race import Entrant, Race
-from vpr_ros.evaluation.reel import Reel, Sights
-from vpr_ros.evaluation.stress import Drive
+from vpr_ros.evaluation import replay
+from vpr_ros.evaluation.comparison import Comparison, Pipeline
+from vpr_ros.evaluation.descriptor_cache import DescriptorCache, Queries
+from vpr_ros.evaluation.map_set import MapSet
+from vpr_ros.evaluation.metrics import ANSWER, Outcomes
+from vpr_ros.evaluation.replay import Drive
+from vpr_ros.evaluation.similarity_matrix import SimilarityMatrix
 from vpr_ros.evaluation.truth import Truth
+from vpr_ros.frontend.frontend import Query
+from vpr_ros.frontend.view_selection import ViewSelector
 from vpr_ros.route.graph import NOWHERE
+from vpr_ros.route.route_map import RouteMap
 from vpr_ros.settings import LocalizerSettings
 from vpr_ros.sources.source import Frame
-from vpr_ros.tracking.eye import Sight
 
 CONTROL = "control"
 LONGEST_NOISE = 200  # Frames, unless a matcher is offline: that one can pass blind only if the lengths agree.
+NOISE_IMAGES, NOISE_GRAIN = 48, (18, 24, 3)
 
 
 @dataclass
 class Scenario:
-    """Some drives, and each entrant's answers on each. Keyframes are those of the atlas's base."""
+    """Some drives, and each pipeline's answers on each. Keyframes are those of the base map."""
 
     name: str
-    runs: dict[Entrant, list[tuple[Drive, Floats]]] = field(default_factory=dict)
+    runs: dict[Pipeline, list[tuple[Drive, Floats]]] = field(default_factory=dict)
 
-    def add(self, drive: Drive, answers: dict[Entrant, Floats]) -> None:
-        for entrant, each in answers.items():
+    def add(self, drive: Drive, answers: dict[Pipeline, Floats]) -> None:
+        for pipeline, each in answers.items():
             if drive.kept is not None:
                 each["keyframe"] = np.where(each["keyframe"] == NOWHERE, NOWHERE, drive.kept[each["keyframe"]])
-            self.runs.setdefault(entrant, []).append((drive, each))
+            self.runs.setdefault(pipeline, []).append((drive, each))
 
-    def judged(self, entrant: Entrant, truth: Truth) -> Judged:
-        return Judged.joined([Judged.of(answers, drive, truth) for drive, answers in self.runs[entrant]])
+    def outcomes(self, pipeline: Pipeline, truth: Truth) -> Outcomes:
+        return Outcomes.joined([Outcomes.of(answers, drive, truth) for drive, answers in self.runs[pipeline]])
 
 
 class Evaluator:
-    """Call `watch`, then `judge` if there is a truth, then `stress` if it was announced."""
+    """Call `run`, then `judge` if there is a truth, then `stress` if it was announced."""
 
-    def __init__(self, atlas: Atlas, matchers: Sequence[str], settings: LocalizerSettings, with_stress: bool) -> None:
-        self.atlas, self._matchers, self._settings = atlas, matchers, settings
-        self._maps = {name: atlas.open(name) for name in atlas.describers.recipes}
-        self._race = Race(self._maps, matchers, settings, atlas.describers.clock)
-        self.reel = Reel(atlas, next(iter(self._maps.values())), settings, with_stress)
+    def __init__(
+        self, map_set: MapSet, matchers: Sequence[str], settings: LocalizerSettings, with_stress: bool
+    ) -> None:
+        self.map_set, self._matchers, self._settings = map_set, matchers, settings
+        self._maps = {name: map_set.open(name) for name in map_set.describer.specs}
+        self._comparison = self._compared(self._maps)
+        self.cache = DescriptorCache(map_set, next(iter(self._maps.values())), settings, with_stress)
         self.scenarios = [Scenario("recording")]
         self.truth: Truth | None = None
 
-    def watch(self, frames: Iterable[Frame], expected: int) -> None:
+    def run(self, frames: Iterable[Frame], expected: int) -> None:
         """The recording as it is."""
-        self.matrices = {name: Matrix(route_map, expected) for name, route_map in self._maps.items()}
-        answers = self._race.run(self._sights(frames))
-        self.scenarios[0].add(Drive.plain(len(self.reel.stamps)), answers)
+        self.matrices = {name: SimilarityMatrix(route_map, expected) for name, route_map in self._maps.items()}
+        answers = self._comparison.run(self._queries(frames))
+        self.scenarios[0].add(Drive.plain(len(self.cache.stamps)), answers)
         self.milliseconds = {
-            entrant: (self.atlas.describers.milliseconds(entrant.descriptor), self._race.milliseconds(entrant))
-            for entrant in answers
+            pipeline: (
+                self.map_set.describer.milliseconds(pipeline.descriptor),
+                self._comparison.milliseconds(pipeline),
+            )
+            for pipeline in answers
         }
 
     def judge(self, truth: Truth) -> None:
-        """Take the truth, and try the controls."""
-        self.truth, whole = truth, Drive.plain(len(self.reel.stamps))
+        """Take the truth, and try the controls. They never look at the route, so a test that they pass says nothing."""
+        self.truth, whole = truth, Drive.plain(len(self.cache.stamps))
         self.scenarios[0].add(whole, self._counted(whole))
-        drive = (
-            whole
-            if any(each.is_offline for each in self.milliseconds)
-            else Drive.plain(min(len(whole.frames), LONGEST_NOISE))
+        is_offline = any(each.is_offline for each in self.milliseconds)
+        drive = whole if is_offline else Drive.plain(min(len(whole.frames), LONGEST_NOISE))
+        comparison = (
+            self._comparison if len(self._maps) == 1 else self._compared(dict([next(iter(self._maps.items()))]))
         )
-        first = dict([next(iter(self._maps.items()))])
-        race = (
-            self._race
-            if len(self._maps) == 1
-            else Race(first, self._matchers, self._settings, self.atlas.describers.clock)
-        )
-        answers = race.run(controls.noise(self.reel, self.atlas.base, drive.frames * self.period))
+        answers = comparison.run(noise(self.cache, self.map_set.base, drive.frames * self.period))
         self.scenarios[0].add(
             drive,
             {each._replace(descriptor=CONTROL, matcher=f"noise, {each.matcher}"): answers[each] for each in answers},
@@ -89,13 +91,12 @@ class Evaluator:
 
     def stress(self, seed: int, progress: Callable[[Ints, str], Iterable[int]] = lambda frames, _: frames) -> None:
         scenario, true_keyframes = Scenario("stress"), self.truth.keyframes if self.truth else None
-        for drive in stress.drives(np.array(list(self._new_views())), true_keyframes, self.atlas.base.graph, seed):
-            race = self._race
+        for drive in replay.drives(np.array(list(self._new_views())), true_keyframes, self.map_set.base.graph, seed):
+            comparison = self._comparison
             if drive.kept is not None:
-                maps = {name: self.atlas.open(name, drive.kept) for name in self._maps}
-                race = Race(maps, self._matchers, self._settings, self.atlas.describers.clock)
+                comparison = self._compared({name: self.map_set.open(name, drive.kept) for name in self._maps})
             steps, period = enumerate(progress(drive.frames, drive.name)), self.period
-            scenario.add(drive, race.run(self.reel.replay(frame, step * period) for step, frame in steps))
+            scenario.add(drive, comparison.run(self.cache.replay(frame, step * period) for step, frame in steps))
             if self.truth:
                 scenario.add(drive._replace(kept=None), self._counted(drive))
         self.scenarios.append(scenario)
@@ -103,27 +104,50 @@ class Evaluator:
     @property
     def period(self) -> float:
         """The usual seconds from frame to frame."""
-        return max(0.0, float(np.median(np.diff(self.reel.stamps)))) if len(self.reel.stamps) > 1 else 0.0
+        return max(0.0, float(np.median(np.diff(self.cache.stamps)))) if len(self.cache.stamps) > 1 else 0.0
 
-    def _sights(self, frames: Iterable[Frame]) -> Iterator[Sights]:
+    def _compared(self, maps: dict[str, RouteMap]) -> Comparison:
+        return Comparison(maps, self._matchers, self._settings, self.map_set.describer.clock)
+
+    def _queries(self, frames: Iterable[Frame]) -> Iterator[Queries]:
         for frame in frames:
-            sights = self.reel.add(frame)
+            queries = self.cache.add(frame)
             for name, matrix in self.matrices.items():
-                matrix.offer(frame.number, partial(_grids, sights[name]) if sights else None)
-            yield sights
+                matrix.offer(frame.number, partial(_grids, queries[name]) if queries else None)
+            yield queries
 
-    def _counted(self, drive: Drive) -> dict[Entrant, Floats]:
-        return {Entrant(CONTROL, "frame counter"): controls.frame_counter(len(drive.frames), self.atlas.base)}
+    def _counted(self, drive: Drive) -> dict[Pipeline, Floats]:
+        return {Pipeline(CONTROL, "frame counter"): frame_counter(len(drive.frames), self.map_set.base)}
 
     def _new_views(self) -> Iterator[bool]:
-        gate = ChangeGate()
-        for frame in range(len(self.reel.stamps)):
-            sight = next(iter(self.reel.replay(frame, 0.0).values()), None)
-            is_new = bool(sight and not sight.glance.is_blind and gate.compare(sight.glance.cells) is Change.NEW)
-            if sight and is_new:
-                gate.count(sight.glance.cells)
+        selector = ViewSelector()
+        for frame in range(len(self.cache.stamps)):
+            query = next(iter(self.cache.replay(frame, 0.0).values()), None)
+            is_new = bool(query and selector.is_new(query.frame))
+            if query and is_new:
+                selector.accept(query.frame.cells)
             yield is_new
 
 
-def _grids(sight: Sight) -> Grids:
-    return sight.study()[1]
+def _grids(query: Query) -> Grids:
+    return query.describe().grids
+
+
+def frame_counter(steps: int, route_map: RouteMap) -> Floats:
+    """Takes the drive to cover the whole map at a steady pace."""
+    order = route_map.graph.order
+    frames = np.cumsum(np.diff(route_map.ref_frames[order], prepend=0).clip(0))
+    answers = np.ones(steps, ANSWER)
+    answers["keyframe"] = order[(np.searchsorted(frames, np.linspace(0, frames[-1], steps) + 0.5) - 1).clip(0)]
+    return answers
+
+
+def noise(cache: DescriptorCache, route_map: RouteMap, stamps: Floats) -> Iterator[Queries]:
+    """Coarse blotches, since fine noise would simply be taken for a blind camera."""
+    rng, pool = np.random.default_rng(0), []
+    for number in range(NOISE_IMAGES):
+        blotches = (rng.integers(0, 256, NOISE_GRAIN, np.uint8) for _ in route_map.header.sizes)
+        frame = tuple(cv2.resize(each, size) for each, size in zip(blotches, route_map.header.sizes, strict=True))
+        pool.append(cache.queries(Frame(number, 0.0, frame)))
+    for stamp, pick in zip(stamps.tolist(), np.cumsum(rng.integers(1, NOISE_IMAGES, len(stamps))), strict=True):
+        yield {name: query._replace(stamp=stamp) for name, query in pool[pick % NOISE_IMAGES].items()}

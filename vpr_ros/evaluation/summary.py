@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from vpr_ros.evaluation import metrics
+from vpr_ros.evaluation.comparison import Pipeline
 from vpr_ros.evaluation.evaluator import CONTROL, Evaluator, Scenario
-from vpr_ros.evaluation.race import Entrant
 
 Result = dict[str, Any]
 BLIND_PASS = 0.5
@@ -31,13 +31,15 @@ SHOWN = {
 
 def summarize(evaluator: Evaluator) -> dict[str, Any]:
     tolerance = evaluator.truth and evaluator.truth.tolerance
-    results = {each.name: [_result(evaluator, each, entrant) for entrant in each.runs] for each in evaluator.scenarios}
+    results = {
+        each.name: [_result(evaluator, each, pipeline) for pipeline in each.runs] for each in evaluator.scenarios
+    }
     return {
-        "keyframes": len(evaluator.atlas.base),
-        "frames": len(evaluator.reel.stamps),
+        "keyframes": len(evaluator.map_set.base),
+        "frames": len(evaluator.cache.stamps),
         "tolerance": tolerance
         and {
-            "unit": tolerance.ruler.unit,
+            "unit": tolerance.map_positions.unit,
             "right_within": tolerance.right_within.value,
             "false_beyond": tolerance.false_beyond.value,
         },
@@ -56,20 +58,20 @@ def table(results: list[Result]) -> list[list[str]]:
     return rows
 
 
-def _result(evaluator: Evaluator, scenario: Scenario, entrant: Entrant) -> Result:
-    runs, truth = scenario.runs[entrant], evaluator.truth
+def _result(evaluator: Evaluator, scenario: Scenario, pipeline: Pipeline) -> Result:
+    runs, truth = scenario.runs[pipeline], evaluator.truth
     result: Result = {
-        **entrant._asdict(),
+        **pipeline._asdict(),
         "frames": sum(len(answers) for _, answers in runs),
         "coverage": float(np.concatenate([each["is_tracking"] for _, each in runs]).mean()),
     }
     if truth:
-        result.update(metrics.figures(scenario.judged(entrant, truth), evaluator.period))
+        result.update(metrics.figures(scenario.outcomes(pipeline, truth), evaluator.period))
     if truth and len(runs) > 1:
-        judged = {drive.name: metrics.Judged.of(answers, drive, truth) for drive, answers in runs}
-        result["drives"] = {name: metrics.figures(each, evaluator.period) for name, each in judged.items()}
-    if len(runs) == 1 and entrant.descriptor != CONTROL:
-        describing, matching = evaluator.milliseconds[entrant]
+        outcomes = {drive.name: metrics.Outcomes.of(answers, drive, truth) for drive, answers in runs}
+        result["drives"] = {name: metrics.figures(each, evaluator.period) for name, each in outcomes.items()}
+    if len(runs) == 1 and pipeline.descriptor != CONTROL:
+        describing, matching = evaluator.milliseconds[pipeline]
         lost = metrics.lost_stretches(runs[0][1]["is_tracking"])
         result.update(milliseconds=describing + matching, describing_milliseconds=describing, lost_stretches=lost)
         result.update({} if truth else {"lost": len(lost)})

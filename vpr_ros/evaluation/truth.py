@@ -34,20 +34,20 @@ class Length(NamedTuple):
         return f"{self.value:.3g} {'frame' if self == (1, FRAMES) else self.unit}"
 
 
-class Ruler:
+class KeyframePositions:
     """The keyframes in one unit. In frames, each stands for all frames up to the next, such as those of a stop."""
 
     def __init__(self, route_map: RouteMap, unit: str) -> None:
-        self.unit, graph, course = unit, route_map.graph, route_map.course
+        self.unit, graph, trajectory = unit, route_map.graph, route_map.trajectory
         self.links = graph.links
         if unit == METRES:
-            if course.main_route is None or not course.spacing:
+            if trajectory.main_route is None or not trajectory.spacing:
                 raise VprError("positions and metres need a map with poses: give --poses when it is made")
-            in_frame = np.array([course.is_in_main_frame(route) for route in range(len(route_map.routes))])
-            self.low = self.high = np.where(in_frame[graph.routes, None], course.poses[graph.places, :3], np.nan)
-            frame = route_map.routes[course.main_route].frame
+            in_frame = np.array([trajectory.is_in_main_frame(route) for route in range(len(route_map.routes))])
+            self.low = self.high = np.where(in_frame[graph.routes, None], trajectory.poses[graph.places, :3], np.nan)
+            frame = route_map.routes[trajectory.main_route].frame
             self._axes = 2 if frame and frame.datum else 3  # GPS is too unsure of altitude.
-            self.spacing = max(course.spacing, float(np.nanmedian(course.spreads)))
+            self.spacing = max(trajectory.spacing, float(np.nanmedian(trajectory.spreads)))
             return
         frames = route_map.ref_frames + ROUTES_APART * graph.routes
         steps = np.diff(frames[graph.order], append=np.inf)[graph.places]
@@ -78,7 +78,7 @@ class Ruler:
 class Tolerance(NamedTuple):
     """A guess between the two lengths is neither right nor false, which allows for loose labels."""
 
-    ruler: Ruler
+    map_positions: KeyframePositions
     right_within: Length
     false_beyond: Length
 
@@ -87,35 +87,37 @@ class Tolerance(NamedTuple):
         """From lengths as users type them."""
         right = Length.parsed(right_within, unit) if right_within else None
         false = Length.parsed(false_beyond, right.unit if right else unit) if false_beyond else right
-        ruler = Ruler(route_map, false.unit if false else unit)
-        false = false or Length(FALSE_SPACINGS * ruler.spacing, unit)
-        right = right or Length(min(RIGHT_SPACINGS * ruler.spacing, false.value), false.unit)
+        map_positions = KeyframePositions(route_map, false.unit if false else unit)
+        false = false or Length(FALSE_SPACINGS * map_positions.spacing, unit)
+        right = right or Length(min(RIGHT_SPACINGS * map_positions.spacing, false.value), false.unit)
         if right.unit != false.unit or right.value > false.value:
             raise VprError(f"false beyond {false} must be in the unit of the tolerance, {right}, and no less")
-        return cls(ruler, right, false)
+        return cls(map_positions, right, false)
 
     def __str__(self) -> str:
         return f"right within {self.right_within}, false beyond {self.false_beyond}"
 
 
 class Truth:
-    """A position for each frame, on the ruler that it was given by: infinite off the route, and NaN if unknown."""
+    """A position for each frame, in the unit that it was given in: infinite off the route, and NaN if unknown."""
 
-    def __init__(self, positions: Floats, ruler: Ruler, tolerance: Tolerance) -> None:
-        self.tolerance, is_same_unit = tolerance, ruler.unit == tolerance.ruler.unit
-        nearest = ruler.nearest(positions)
-        reach = tolerance.right_within.value if is_same_unit else RIGHT_SPACINGS * ruler.spacing
-        self.keyframes = np.where(ruler.errors(positions, nearest) <= reach, nearest, NOWHERE)  # The true ones.
+    def __init__(self, positions: Floats, map_positions: KeyframePositions, tolerance: Tolerance) -> None:
+        self.tolerance, is_same_unit = tolerance, map_positions.unit == tolerance.map_positions.unit
+        nearest = map_positions.nearest(positions)
+        reach = tolerance.right_within.value if is_same_unit else RIGHT_SPACINGS * map_positions.spacing
+        self.keyframes = np.where(map_positions.errors(positions, nearest) <= reach, nearest, NOWHERE)  # The true ones.
         self.is_known = ~np.isnan(positions[:, 0])
         if not is_same_unit:
             elsewhere = np.where(self.is_known, np.inf, np.nan)[:, None]
-            positions = np.where(self.keyframes[:, None] != NOWHERE, tolerance.ruler.low[nearest], elsewhere)
+            positions = np.where(self.keyframes[:, None] != NOWHERE, tolerance.map_positions.low[nearest], elsewhere)
         self._positions = positions
 
     def errors(self, frames: Ints, keyframes: Ints) -> Floats:
         """A frame number names one pass through a place that the map links with others. Any of those will do."""
-        ruler, positions = self.tolerance.ruler, self._positions[frames]
-        errors, is_by_frames = ruler.errors(positions, keyframes), ruler.unit == FRAMES
-        for at in np.flatnonzero(ruler.links.is_linked[keyframes] & (keyframes != NOWHERE) & is_by_frames):
-            errors[at] = ruler.errors(positions[[at]], np.array(ruler.links.copies(int(keyframes[at])))).min()
+        map_positions, positions = self.tolerance.map_positions, self._positions[frames]
+        errors, is_by_frames = map_positions.errors(positions, keyframes), map_positions.unit == FRAMES
+        for at in np.flatnonzero(map_positions.links.is_linked[keyframes] & (keyframes != NOWHERE) & is_by_frames):
+            errors[at] = map_positions.errors(
+                positions[[at]], np.array(map_positions.links.copies(int(keyframes[at])))
+            ).min()
         return errors

@@ -10,11 +10,11 @@ import numpy as np
 
 from vpr_ros.arrays import Floats
 from vpr_ros.errors import PoseError, SourceError
-from vpr_ros.evaluation.truth import FRAMES, METRES, ROUTES_APART, Ruler, Tolerance, Truth
+from vpr_ros.evaluation.truth import FRAMES, METRES, ROUTES_APART, KeyframePositions, Tolerance, Truth
 from vpr_ros.paths import expanded
+from vpr_ros.poses.association import PoseAssociator
 from vpr_ros.poses.reading import PoseFrame, Reading
 from vpr_ros.route.route_map import RouteMap
-from vpr_ros.route.surveyor import Surveyor
 from vpr_ros.settings import TfSettings
 from vpr_ros.sources import pose_source, pose_table, table
 from vpr_ros.sources.bag import Bag
@@ -55,26 +55,26 @@ class TruthSource:
             self._table = _ref_frames(expanded(name), route_map, source.length)
         elif not self._is_aligned:
             self._readings = list(read_positions(name, source, tf))
-        self._ruler = Ruler(route_map, FRAMES if self._is_aligned or self._table else METRES)
-        if self._ruler.unit == METRES:
+        self._map_positions = KeyframePositions(route_map, FRAMES if self._is_aligned or self._table else METRES)
+        if self._map_positions.unit == METRES:
             self._check_frame(name)
-            self._surveyed(frame.stamp for frame in islice(source, 1))
-        self.tolerance = Tolerance.of(route_map, self._ruler.unit, *tolerances)
+            self._associated(frame.stamp for frame in islice(source, 1))
+        self.tolerance = Tolerance.of(route_map, self._map_positions.unit, *tolerances)
 
     def of(self, stamps: Floats) -> Truth:
         """For the recording whose frames have these stamps."""
         frames = range(len(stamps))
         if self._readings:
-            positions = self._surveyed(stamps.tolist())
+            positions = self._associated(stamps.tolist())
         else:
             positions = np.array(
                 [[frame if self._is_aligned else self._table.get(frame, np.nan)] for frame in frames], float
             )
-        return Truth(positions, self._ruler, self.tolerance)
+        return Truth(positions, self._map_positions, self.tolerance)
 
     @property
     def _frame(self) -> PoseFrame:
-        return self._map.routes[self._map.course.main_route or 0].frame or PoseFrame()
+        return self._map.routes[self._map.trajectory.main_route or 0].frame or PoseFrame()
 
     def _check_frame(self, name: str) -> None:
         if not self._readings:
@@ -85,12 +85,12 @@ class TruthSource:
         if bool(ours.datum) != bool(theirs.datum) or (ours.name and theirs.name and ours.name != theirs.name):
             raise PoseError(f"the map's poses are in {ours}, and the truth is in {theirs}")
 
-    def _surveyed(self, stamps: Iterable[float]) -> Floats:
+    def _associated(self, stamps: Iterable[float]) -> Floats:
         frames = [Frame(*each) for each in enumerate(stamps)]
-        surveyor, positions = Surveyor(None, None, self._frame.datum), np.full((len(frames), 3), np.nan)
-        for frame in pose_source.with_poses(frames, self._readings, surveyor.take):
-            surveyor.expect(frame.number, frame.stamp)
-            for number, pose, _ in surveyor.settle(is_last=True):
+        associator, positions = PoseAssociator(None, None, self._frame.datum), np.full((len(frames), 3), np.nan)
+        for frame in pose_source.with_poses(frames, self._readings, associator.take):
+            associator.expect(frame.number, frame.stamp)
+            for number, pose, _ in associator.settle(is_last=True):
                 positions[number] = pose[:3]
         return positions
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vpr_ros.arrays import Bools, Floats, Ints
-from vpr_ros.landmarks.sighting import FULL_TURN, Sighting, correspondences, joined, tentative, word_counts
+from vpr_ros.landmarks.observation import FULL_TURN, Observation, correspondences, joined, tentative, word_counts
 
 HISTORY = 6  # Images. A landmark that none of them shows is gone.
 FADING = 0.8  # What an image counts for, beside the next.
@@ -22,7 +22,7 @@ SPATIAL_CHANCE = 0.002  # That two unrelated features stand as a given spatial w
 
 
 class Landmarks(NamedTuple):
-    features: Sighting  # Every sighting of each, by the landmark's number here.
+    features: Observation  # Every observation of each, by the landmark's number here.
     rates: Floats  # Of occurrence.
     worth: Floats  # The rate, but less for each of a crowd: its landmarks come and go with one thing.
     partners: Ints  # The landmark that each occurs with most.
@@ -31,27 +31,27 @@ class Landmarks(NamedTuple):
 
 
 class Scene:
-    def __init__(self, sightings: Sequence[Sighting]) -> None:
+    def __init__(self, observations: Sequence[Observation]) -> None:
         """The newest comes first."""
-        self.sightings = list(sightings[:HISTORY])
-        self._weights = FADING ** np.arange(len(self.sightings))
+        self.observations = list(observations[:HISTORY])
+        self._weights = FADING ** np.arange(len(self.observations))
         self._weights /= self._weights.sum()
 
-    def with_sighting(self, new: Sighting) -> Scene:
+    def with_observation(self, new: Observation) -> Scene:
         """Features continue the landmarks that they correspond with, and the others start new ones."""
         new, is_tracked = new.copy(), np.zeros(len(new), bool)
-        for old in self.sightings:
+        for old in self.observations:
             ours, theirs = correspondences(new, old)
             is_free = ~is_tracked[ours] & ~np.isin(old["landmark"][theirs], new["landmark"][is_tracked])
             new["landmark"][ours[is_free]], is_tracked[ours[is_free]] = old["landmark"][theirs[is_free]], True
-        taken = np.concatenate([each["landmark"] for each in self.sightings])
+        taken = np.concatenate([each["landmark"] for each in self.observations])
         new["landmark"][~is_tracked] = np.setdiff1d(np.arange(len(taken) + len(new)), taken)[: (~is_tracked).sum()]
-        return Scene([new, *self.sightings])
+        return Scene([new, *self.observations])
 
     def word_counts(self) -> Floats:
-        return np.asarray(self._weights @ [word_counts(each) for each in self.sightings])
+        return np.asarray(self._weights @ [word_counts(each) for each in self.observations])
 
-    def score(self, query: Sighting) -> float:
+    def score(self, query: Observation) -> float:
         """The share of the landmarks that the query shows, each by its rate and by how sure its presence is."""
         features, rates, worth, partners, spatial_words, has_word = self.landmarks
         seen, found = tentative(features, query)
@@ -72,10 +72,10 @@ class Scene:
 
     @cached_property
     def landmarks(self) -> Landmarks:
-        features = np.concatenate(self.sightings)
-        images = np.repeat(np.arange(len(self.sightings)), [len(each) for each in self.sightings])
+        features = np.concatenate(self.observations)
+        images = np.repeat(np.arange(len(self.observations)), [len(each) for each in self.observations])
         _, newest, owners = np.unique(features["landmark"], return_index=True, return_inverse=True)
-        slots = np.full((len(newest), len(self.sightings)), -1)
+        slots = np.full((len(newest), len(self.observations)), -1)
         slots[owners, images] = np.arange(len(features))
         rates = (slots >= 0) @ self._weights * np.where((slots >= 0).sum(axis=1) > 1, 1, UNCONFIRMED)
 
@@ -85,14 +85,14 @@ class Scene:
         apart = np.sqrt(across * across + down * down)
         partners = _partners(is_seen, self._weights, apart)
         worth = rates[kept] / ((apart < CROWD) @ rates[kept])
-        sightings = features[slots[is_seen]]
-        sightings["landmark"] = np.nonzero(is_seen)[0]
+        observations = features[slots[is_seen]]
+        observations["landmark"] = np.nonzero(is_seen)[0]
         has_word = is_seen & is_seen[partners] & (partners != np.arange(len(kept)))[:, None]
         words = spatial_word(features[slots], features[slots[partners]])
-        return Landmarks(sightings, rates[kept], worth, partners, words, has_word)
+        return Landmarks(observations, rates[kept], worth, partners, words, has_word)
 
 
-def spatial_word(features: Sighting, partners: Sighting) -> Ints:
+def spatial_word(features: Observation, partners: Observation) -> Ints:
     """The distance, the direction and the difference in orientation, each in whole steps."""
     across, down = np.moveaxis(partners["position"].astype(np.float32) - features["position"], -1, 0)
     distance = np.log1p(np.hypot(across, down) / CLOSEST_PARTNER) / np.log(DISTANCE_STEP)

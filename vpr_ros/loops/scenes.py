@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from vpr_ros.arrays import Floats, Ints
-from vpr_ros.descriptors import words
 from vpr_ros.descriptors.grids import pooled, unit
 from vpr_ros.errors import VprError
-from vpr_ros.loops.witness import CellWitness, Witness, WordWitness
-from vpr_ros.route.features import keypoints_of, vocabulary_of
+from vpr_ros.landmarks import words
+from vpr_ros.landmarks.map_scenes import keypoints_of, vocabulary_of
+from vpr_ros.loops.verification import CellVerifier, Verifier, WordVerifier
 from vpr_ros.route.route_map import RouteMap
 
 MOST_VALUES = 300_000_000
@@ -22,7 +22,7 @@ Progress = Callable[[Ints], Iterable[int]]
 
 class Scenes(NamedTuple):
     vectors: Floats  # Of unit length.
-    witness: Witness
+    verifier: Verifier
 
 
 def of_words(route_map: RouteMap, progress: Progress = iter) -> Scenes:
@@ -35,7 +35,7 @@ def of_words(route_map: RouteMap, progress: Progress = iter) -> Scenes:
     for vector, scene in zip(vectors, scenes, strict=True):
         vector[scene.words] = 1
         vector[:] = unit(vector)
-    return Scenes(vectors, WordWitness(scenes, vectors))
+    return Scenes(vectors, WordVerifier(scenes, vectors))
 
 
 def of_grids(route_map: RouteMap, progress: Progress = iter) -> Scenes:
@@ -44,12 +44,14 @@ def of_grids(route_map: RouteMap, progress: Progress = iter) -> Scenes:
 
     def vector_of(keyframe: int) -> Floats:
         stacks = route_map.file.grids([keyframe])
-        return unit(np.concatenate([unit(pooled(stacks[kind][0])) for kind in route_map.kinds]))
+        return unit(np.concatenate([unit(pooled(stacks[name][0])) for name in route_map.whole.score_weights]))
 
     vectors = _room(len(route_map), len(vector_of(0)))
     for vector, keyframe in zip(vectors, progress(order), strict=True):
         vector[:] = vector_of(keyframe)
-    return Scenes(vectors, CellWitness(lambda places: route_map.grids(order[places])["hog"], np.arange(len(order))))
+    return Scenes(
+        vectors, CellVerifier(lambda places: route_map.whole.grids(order[places])["hog"], np.arange(len(order)))
+    )
 
 
 def _room(count: int, length: int) -> Floats:

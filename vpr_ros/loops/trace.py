@@ -1,4 +1,4 @@
-"""A stretch that runs along an earlier one, followed for as long as a witness bears it out."""
+"""A stretch that runs along an earlier one, followed for as long as a verifier bears it out."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from vpr_ros.arrays import Ints
-from vpr_ros.loops.witness import Witness
-from vpr_ros.route.editing import Link
+from vpr_ros.loops.verification import Verifier
+from vpr_ros.storage.editing import Link
 
 SHORTEST = 4  # Keyframes, of both stretches.
 LONGEST_DOUBT, REACH = 3, 3  # In keyframes: of the later stretch, and of the earlier one for each of those.
@@ -31,8 +31,8 @@ Allowed = Callable[[int, Ints], Ints]
 
 
 class Trace:
-    def __init__(self, seed: Pair, witness: Witness, allowed: Allowed) -> None:
-        self._pairs, self._witness, self._allowed = deque([seed]), witness, allowed
+    def __init__(self, seed: Pair, verifier: Verifier, allowed: Allowed) -> None:
+        self._pairs, self._verifier, self._allowed = deque([seed]), verifier, allowed
 
     def extend(self, place: int) -> bool:
         """Try a place beyond either end, and say whether the next is worth trying too."""
@@ -40,7 +40,7 @@ class Trace:
         end = self._pairs[-1 if is_onward else 0]
         reach = REACH + abs(place - end.later) - 1
         others = self._allowed(place, np.arange(end.earlier - reach, end.earlier + reach + 1))
-        if len(others) and (pair := Pair(place, *self._witness.best(place, others))).score >= 1:
+        if len(others) and (pair := Pair(place, *self._verifier.best(place, others))).score >= 1:
             (self._pairs.append if is_onward else self._pairs.appendleft)(pair)
             return True
         return abs(place - end.later) <= LONGEST_DOUBT
@@ -67,12 +67,12 @@ def _trimmed(pairs: list[Pair]) -> list[Pair]:
     return pairs[: 1 + max(range(len(pairs)), key=lambda at: (ahead * pairs[at].earlier, pairs[at].score))]
 
 
-def has_left(pair: Pair, witness: Witness) -> bool:
+def has_left(pair: Pair, verifier: Verifier) -> bool:
     """Whether the robot was elsewhere in between, and has not just kept one distant view in sight.
 
     The place that is asked divides the way in the golden ratio, so that it is not the same place on another lap.
     """
-    return witness.best(pair.later, np.array([round(pair.later - 0.382 * (pair.later - pair.earlier))]))[1] < 1
+    return verifier.best(pair.later, np.array([round(pair.later - 0.382 * (pair.later - pair.earlier))]))[1] < 1
 
 
 def links_of(pairs: list[Pair], keyframe_at: Callable[[int], int]) -> list[Link]:

@@ -10,7 +10,7 @@ from vpr_ros.poses.track import Track
 from vpr_ros.ros import conversions, pose_input
 from vpr_ros.ros.wiring import Wiring
 from vpr_ros.settings import LocalizationNodeSettings
-from vpr_ros.tracking.odometer import LATEST
+from vpr_ros.tracking.odometry import LATEST
 
 
 class Broadcaster:

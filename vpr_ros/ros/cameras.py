@@ -11,11 +11,11 @@ from sensor_msgs.msg import CompressedImage, Image
 
 from vpr_ros.arrays import Image as Pixels
 from vpr_ros.errors import VprError
-from vpr_ros.ros.wiring import Follower, Wiring
+from vpr_ros.frontend.clock import Clock
+from vpr_ros.ros.wiring import AdaptiveSubscription, Wiring
 from vpr_ros.settings import NodeSettings
 from vpr_ros.sources import messages
 from vpr_ros.sources.source import Frame
-from vpr_ros.tracking.clock import Clock
 
 PATIENCE, NAGGING = 3.0, 15.0
 SYNC_QUEUE = 10
@@ -37,7 +37,7 @@ class Cameras:
         self._filters = self._synchronized() if len(self.topics) > 1 else {}
         for topic in self.topics:
             choices = [(topic, Image), (topic, CompressedImage), (f"{topic}/compressed", CompressedImage)]
-            Follower(wiring, choices, partial(self._hear, topic), depth)
+            AdaptiveSubscription(wiring, choices, partial(self._hear, topic), depth)
         wiring.every(1.0, self._explain_silence)
 
     def reduce_to(self, least: tuple[int, int]) -> None:

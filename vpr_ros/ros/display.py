@@ -10,12 +10,13 @@ from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from vpr_ros.arrays import Floats, Image
-from vpr_ros.evaluation import panels
-from vpr_ros.localizer import Localizer
-from vpr_ros.match import Match
+from vpr_ros.localizer import Localization
 from vpr_ros.ros import conversions, markers
 from vpr_ros.ros.wiring import latched
-from vpr_ros.route.layout import Layout
+from vpr_ros.route.route_map import RouteMap
+from vpr_ros.tracking.dtw import Column
+from vpr_ros.viz import panels
+from vpr_ros.viz.layout import Layout
 
 
 class Display:
@@ -26,21 +27,25 @@ class Display:
         self._window = node.create_publisher(ImageMessage, "~/dtw", 1)
         self._turn = 0
 
-    def show_map(self, localizer: Localizer, frame: str) -> None:
-        self._localizer, self.layout = localizer, Layout(localizer.map)
-        self._pen = markers.Pen(frame, self.layout.extent)
+    def show_map(self, route_map: RouteMap, frame: str) -> None:
+        self._map, self.layout = route_map, Layout(route_map)
+        self._factory = markers.MarkerFactory(frame, self.layout.extent)
         self._position: Floats | None = None
-        self._routes.publish(MarkerArray(markers=list(markers.of_routes(self._pen, localizer.map, self.layout))))
+        self._routes.publish(MarkerArray(markers=list(markers.of_routes(self._factory, route_map, self.layout))))
 
-    def show(self, match: Match, frame: Sequence[Image], header: Header) -> None:
+    def forget_drive(self) -> None:
+        self._columns: Sequence[Column] = ()
+
+    def show(self, localization: Localization, frame: Sequence[Image], header: Header) -> None:
         """Without a guess, the robot is drawn where it was last."""
-        route_map, dtw = self._localizer.map, self._localizer.tracker.dtw
+        (match, new_view), route_map = localization, self._map
+        self._columns = new_view.tracked.window if new_view else self._columns
         if match.index is not None:
             self._position = self.layout.of(match.index)
         if self._robot.get_subscription_count():
-            drawn = list(markers.of_robot(self._pen, self.layout, match, self._position))
-            if dtw.window:
-                drawn += markers.of_rivals(self._pen, route_map, self.layout, match, dtw.window[-1].column)
+            drawn = list(markers.of_robot(self._factory, self.layout, match, self._position))
+            if self._columns:
+                drawn += markers.of_rivals(self._factory, route_map, self.layout, match, self._columns[-1].belief)
             self._robot.publish(MarkerArray(markers=drawn))
         # One picture a frame, in turn: two would overflow Fast DDS's shared memory, and push out the match.
         wanted = [each for each in (self._comparison, self._window) if each.get_subscription_count()]
@@ -49,7 +54,7 @@ class Display:
             publisher = wanted[self._turn % len(wanted)]
             is_window = publisher is self._window
             picture = (
-                panels.cost_window(route_map, dtw, match.state)
+                panels.cost_window(route_map, self._columns, match.state)
                 if is_window
                 else panels.comparison(route_map, frame, match)
             )

@@ -19,15 +19,11 @@ DRAINING = 0.5  # Seconds in which a recorder that is told to stop takes the fra
 
 
 def localization_node() -> int:
-    return _run("localization_node", "LocalizationNode")
+    return run("vpr_ros.ros.localization_node", "LocalizationNode")
 
 
 def mapping_node() -> int:
-    return _run("mapping_node", "MappingNode", afterwards=DRAINING)
-
-
-def empty_node() -> int:
-    return _run("empty_node", "EmptyNode")
+    return run("vpr_ros.ros.mapping_node", "MappingNode", afterwards=DRAINING)
 
 
 @contextmanager
@@ -58,9 +54,10 @@ def keep_to_loopback() -> None:
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
 
 
-def _run(module: str, node_class: str, afterwards: float = 0.0) -> int:
+def run(module: str, node_class: str, afterwards: float = 0.0) -> int:
+    name = module.rpartition(".")[2]
     if {"-h", "--help"} & set(sys.argv):
-        sys.stdout.write(f"usage: {module} --ros-args -p map:=FILE -r image:=TOPIC [-p NAME:=VALUE ...]\n")
+        sys.stdout.write(f"usage: {name} --ros-args -p map:=FILE -r image:=TOPIC [-p NAME:=VALUE ...]\n")
         return 0
     process.prepare()
     stopping = threading.Event()
@@ -70,7 +67,7 @@ def _run(module: str, node_class: str, afterwards: float = 0.0) -> int:
         with ros_context(sys.argv):
             from rclpy.executors import SingleThreadedExecutor
 
-            node, executor = getattr(import_module(f"vpr_ros.ros.{module}"), node_class)(), SingleThreadedExecutor()
+            node, executor = getattr(import_module(module), node_class)(), SingleThreadedExecutor()
             executor.add_node(node)
             try:
                 while not stopping.is_set():
@@ -83,6 +80,6 @@ def _run(module: str, node_class: str, afterwards: float = 0.0) -> int:
                 executor.shutdown()
                 node.destroy_node()
     except VprError as error:
-        sys.stderr.write(f"{module}: error: {error}\n")
+        sys.stderr.write(f"{name}: error: {error}\n")
         return 1
     return 0

@@ -15,16 +15,16 @@ from std_msgs.msg import Int32, Int32MultiArray, String
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
+from vpr_ros.arrays import evenly
 from vpr_ros.errors import VprError
 from vpr_ros.mapper import Mapper
 from vpr_ros.poses.reading import Reading
 from vpr_ros.ros import markers, parameters, pose_input
 from vpr_ros.ros.cameras import Cameras
 from vpr_ros.ros.wiring import Wiring, latched
-from vpr_ros.route.layout import STRIP_LENGTH
-from vpr_ros.route.model import evenly
 from vpr_ros.settings import MapperSettings, MappingNodeSettings
 from vpr_ros.sources.source import Frame
+from vpr_ros.viz.layout import STRIP_LENGTH
 
 QUEUE = 60  # A recorder would rather be late than lose frames.
 POSE_PATIENCE = 3.0
@@ -133,7 +133,9 @@ class MappingNode(Node):
             return
         strip = [(0.0, 0.0, 0.0), (STRIP_LENGTH * added / (added + 200), 0.0, 0.0)]
         line = np.array([poses[at][:3] for at in evenly(len(poses), 1000)] if poses else strip)
-        pen = markers.Pen(self._values["global_frame_id"], max(STRIP_LENGTH, float(np.ptp(line, axis=0).max())))
-        count = pen.label("keyframes", 0, line[-1], markers.ROUTE, f"{mapper.keyframes}\nkeyframes", above=2.0)
-        self._markers.publish(MarkerArray(markers=[pen.line("routes", 0, line), count]))
+        factory = markers.MarkerFactory(
+            self._values["global_frame_id"], max(STRIP_LENGTH, float(np.ptp(line, axis=0).max()))
+        )
+        count = factory.label("keyframes", 0, line[-1], markers.ROUTE, f"{mapper.keyframes}\nkeyframes", above=2.0)
+        self._markers.publish(MarkerArray(markers=[factory.line("routes", 0, line), count]))
         self._shown = added

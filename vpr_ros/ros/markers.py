@@ -9,13 +9,12 @@ import numpy as np
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker
 
-from vpr_ros.arrays import Floats
+from vpr_ros.arrays import Floats, evenly
 from vpr_ros.match import Match, State
 from vpr_ros.ros import conversions
-from vpr_ros.route.layout import Layout
-from vpr_ros.route.model import evenly
 from vpr_ros.route.route_map import RouteMap
-from vpr_ros.tracking.dtw import Column
+from vpr_ros.tracking.dtw import Belief
+from vpr_ros.viz.layout import Layout
 
 Colour = tuple[float, float, float]
 STATE_COLOURS = {State.TRACKING: (0.2, 0.85, 0.3), State.SEARCHING: (1.0, 0.7, 0.1), State.LOST: (0.95, 0.25, 0.2)}
@@ -25,7 +24,7 @@ MOST_POINTS, MOST_LINKS, LINK_STRIDE = 5000, 500, 3
 FAINTEST_RIVAL, RIVAL_FROM = 0.002, 4
 
 
-class Pen:
+class MarkerFactory:
     """Draws in one frame, at a size that suits the route's extent. Stamps are zero, so no TF tree is needed."""
 
     def __init__(self, frame: str, extent: float) -> None:
@@ -70,39 +69,37 @@ class Pen:
         return marker
 
 
-def of_routes(pen: Pen, route_map: RouteMap, layout: Layout) -> Iterator[Marker]:
-    yield pen.clear()
+def of_routes(factory: MarkerFactory, route_map: RouteMap, layout: Layout) -> Iterator[Marker]:
+    yield factory.clear()
     for number, route in enumerate(route_map.routes):
         positions = layout.positions[route_map.graph.span(number)]
-        yield pen.line("routes", number, positions)
-        yield pen.label("route names", number, positions[0], ROUTE, route.name, above=-1.5)
+        yield factory.line("routes", number, positions)
+        yield factory.label("route names", number, positions[0], ROUTE, route.name, above=-1.5)
     if len(links := route_map.graph.links.pairs[::LINK_STRIDE]):
-        yield pen.rungs("links", layout.of(links[evenly(len(links), MOST_LINKS)]))
+        yield factory.rungs("links", layout.of(links[evenly(len(links), MOST_LINKS)]))
     for number, (name, keyframe) in enumerate(route_map.waypoints.items()):
-        yield pen.ball("waypoints", number, layout.of(keyframe), WAYPOINT, 0.7)
-        yield pen.label("waypoint names", number, layout.of(keyframe), WAYPOINT, name, above=-1.5)
+        yield factory.ball("waypoints", number, layout.of(keyframe), WAYPOINT, 0.7)
+        yield factory.label("waypoint names", number, layout.of(keyframe), WAYPOINT, name, above=-1.5)
 
 
-def of_robot(pen: Pen, layout: Layout, match: Match, position: Floats | None) -> Iterator[Marker]:
+def of_robot(factory: MarkerFactory, layout: Layout, match: Match, position: Floats | None) -> Iterator[Marker]:
     """Before the first guess there is only the label, at the start of the route."""
-    yield pen.clear()
+    yield factory.clear()
     colour, words = STATE_COLOURS[match.state], (f"{match.state}", f"{match.reason}", f"{match.confidence:.0%}")
     if position is not None:
-        yield pen.ball("position", 0, position, colour, 1.4)
-    yield pen.label(
-        "state",
-        0,
-        layout.positions[0] if position is None else position,
-        colour,
-        "\n".join(filter(None, words)),
-        above=3.0,
-    )
+        yield factory.ball("position", 0, position, colour, 1.4)
+    at = layout.positions[0] if position is None else position
+    yield factory.label("state", 0, at, colour, "\n".join(filter(None, words)), above=3.0)
 
 
-def of_rivals(pen: Pen, route_map: RouteMap, layout: Layout, match: Match, column: Column) -> Iterator[Marker]:
+def of_rivals(
+    factory: MarkerFactory, route_map: RouteMap, layout: Layout, match: Match, belief: Belief
+) -> Iterator[Marker]:
     """The other live hypotheses, the likelier the larger."""
-    is_rival = column.masses > FAINTEST_RIVAL
+    is_rival = belief.probabilities > FAINTEST_RIVAL
     if match.index is not None:
-        is_rival &= route_map.graph.apart(match.index, column.keyframes) > RIVAL_FROM
-    for number, (keyframe, mass) in enumerate(zip(column.keyframes[is_rival], column.masses[is_rival], strict=True)):
-        yield pen.ball("rivals", number, layout.of(keyframe), RIVAL, 0.5 + mass**0.5)
+        is_rival &= route_map.graph.apart(match.index, belief.keyframes) > RIVAL_FROM
+    for number, (keyframe, probability) in enumerate(
+        zip(belief.keyframes[is_rival], belief.probabilities[is_rival], strict=True)
+    ):
+        yield factory.ball("rivals", number, layout.of(keyframe), RIVAL, 0.5 + probability**0.5)

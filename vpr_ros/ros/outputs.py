@@ -11,10 +11,10 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from std_msgs.msg import Float32, Header, Int32, String
 
+from vpr_ros.arrays import evenly
 from vpr_ros.match import Match, State
 from vpr_ros.ros import conversions
 from vpr_ros.ros.wiring import latched
-from vpr_ros.route.model import evenly
 from vpr_ros.route.route_map import RouteMap
 
 LEVELS = {
@@ -69,7 +69,7 @@ class Outputs:
     def publish_route(self, route_map: RouteMap, route: int, pose_frame: str) -> None:
         """An empty path for a route without poses."""
         span, header = route_map.graph.span(route), Header(frame_id=pose_frame)
-        poses = map(route_map.course.pose_at, (span.start + evenly(span.stop - span.start, MOST_POSES)).tolist())
+        poses = map(route_map.trajectory.pose_at, (span.start + evenly(span.stop - span.start, MOST_POSES)).tolist())
         stamped = [PoseStamped(header=header, pose=conversions.pose(pose)) for pose in poses if pose]
         self._topics["route"].publish(Path(header=header, poses=stamped))
 

@@ -12,7 +12,7 @@ from sensor_msgs.msg import NavSatFix
 
 from vpr_ros.errors import VprError
 from vpr_ros.poses.reading import Reading
-from vpr_ros.ros.wiring import Follower, Wiring, latched
+from vpr_ros.ros.wiring import AdaptiveSubscription, Wiring, latched
 from vpr_ros.sources import pose_messages
 
 DEPTH = 500
@@ -51,7 +51,7 @@ def listen(wiring: Wiring, source: str, tf_frames: tuple[str, str], take: Callab
         choices = [
             (wiring.resolve(source), each) for each in (Odometry, PoseStamped, PoseWithCovarianceStamped, NavSatFix)
         ]
-        Follower(wiring, choices, partial(hand_over, on_topic), DEPTH)
+        AdaptiveSubscription(wiring, choices, partial(hand_over, on_topic), DEPTH)
 
 
 class AfterPoses:

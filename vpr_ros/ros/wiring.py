@@ -52,7 +52,7 @@ class Wiring:
         return str(self.node.resolve_topic_name(topic))
 
 
-class Follower:
+class AdaptiveSubscription:
     """Subscribes to the first of some topics that is published, with the publisher's type and reliability.
 
     A reliable subscriber hears no best-effort publisher, and a best-effort one loses large reliable images.

@@ -1,1 +1,1 @@
-"""The route map: its file, what is derived from it, and reading and writing both."""
+"""The map in memory: its graph, trajectory, submaps and aliasing, and recording a route into it."""

@@ -6,8 +6,8 @@ import numpy as np
 
 from vpr_ros.arrays import Floats, Ints
 from vpr_ros.descriptors.contract import Grids
-from vpr_ros.route.file import RECORDED, MapFile
-from vpr_ros.route.model import Model
+from vpr_ros.route.appearance_model import AppearanceModel
+from vpr_ros.storage.file import RECORDED, MapFile
 
 CACHED = 1536
 FEW, READ_AHEAD = 2, 7  # A robot on its way lacks only a few at a time, and reading costs less in bulk.
@@ -16,9 +16,9 @@ FEW, READ_AHEAD = 2, 7  # A robot on its way lacks only a few at a time, and rea
 class Appearances:
     """A recorded appearance has its keyframe's number. Those that drives have added are numbered on from there."""
 
-    def __init__(self, file: MapFile, model: Model, recorded: int, learned: Floats) -> None:
+    def __init__(self, file: MapFile, model: AppearanceModel, recorded: int, learned: Floats) -> None:
         """`learned` is a table from `Derived`."""
-        self._file, self._model, self._recorded, self.learned = file, model, recorded, learned
+        self.file, self._model, self._recorded, self.learned = file, model, recorded, learned
         self._firsts = np.searchsorted(learned["keyframe"], np.arange(recorded + 1 if len(learned) else 0)) + recorded
         self._cache: dict[int, Grids] = {}
 
@@ -33,16 +33,16 @@ class Appearances:
         return 0.0 if appearance < self._recorded else float(self.learned["turn"][appearance - self._recorded])
 
     def grids(self, appearances: Ints) -> Grids:
-        """For each kind, their whitened grids in one stack."""
+        """For each descriptor, their whitened grids in one stack."""
         wanted = appearances.tolist()
         if len(self._cache) > CACHED:
             self._cache = dict(list(self._cache.items())[CACHED // 2 :])
         if missing := [each for each in wanted if each not in self._cache]:
             missing += self._coming(max(missing)) if len(missing) <= FEW else []
-            stacks = self._model.whitened(self._file.grids(*zip(*map(self._origin, missing), strict=True)))
+            stacks = self._model.whitened(self.file.grids(*zip(*map(self._origin, missing), strict=True)))
             for at, each in enumerate(missing):
-                self._cache[each] = {kind: stack[at] for kind, stack in stacks.items()}
-        return {kind: np.array([self._cache[each][kind] for each in wanted]) for kind in self._model.spaces}
+                self._cache[each] = {name: stack[at] for name, stack in stacks.items()}
+        return {name: np.array([self._cache[each][name] for each in wanted]) for name in self._model.whitening}
 
     def _coming(self, last: int) -> list[int]:
         end = min(last + 1 + READ_AHEAD, self._recorded + len(self.learned))

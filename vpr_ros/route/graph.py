@@ -1,15 +1,74 @@
-"""Which keyframe follows which."""
+"""Which keyframe follows which, and which ones show the same place."""
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
-from vpr_ros.arrays import Bools, Floats, Ints
-from vpr_ros.route.links import Links
+from vpr_ros.arrays import Bools, Floats, Ints, evenly
 
+MOST_COPIES = 8
 NOWHERE = -1
+EXCLUSION_RADIUS = 10  # Keyframes of one route that are further apart than this show different places.
 FARTHEST_APART = 17  # Keyframes. Nobody needs to tell greater distances from it.
 JUNCTION = 8  # Keyframes from a link within which a path may have taken it.
+
+
+class Circuit(NamedTuple):
+    """In places of the driving order."""
+
+    start: int
+    length: int
+
+
+class Links:
+    """Keyframes that show one place: a stretch that was recorded more than once."""
+
+    def __init__(self, pairs: Ints, routes: Ints, places: Ints) -> None:
+        """`pairs` has a keyframe and an earlier one in each row."""
+        self.pairs, self._routes, self._places = pairs, routes, places
+        both_ways = np.concatenate([pairs, pairs[:, ::-1]])
+        self._from, self._to = both_ways[np.argsort(both_ways[:, 0], kind="stable")].T.copy()
+        self.is_linked = np.zeros(len(routes), bool)
+        self.is_linked[self._from] = True
+        self._copies: dict[int, list[int]] = {}
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def copies(self, keyframe: int) -> list[int]:
+        """The keyframe, and one from each other pass through its place."""
+        if not self.is_linked[keyframe]:
+            return [keyframe]
+        if keyframe not in self._copies:
+            found = self._copies[keyframe] = [keyframe]
+            for known in found:  # It grows, so a third pass that is linked only with the second is found too.
+                for other in self._to[slice(*np.searchsorted(self._from, (known, known + 1)))].tolist():
+                    if len(found) < MOST_COPIES and not any(self._is_same_pass(other, each) for each in found):
+                        found.append(other)
+        return self._copies[keyframe]
+
+    def circuit(self, route: int) -> Circuit | None:
+        """The loop by which a route last comes back to itself, going the same way."""
+        later, earlier = self._places[self.pairs[(self._routes[self.pairs] == route).all(axis=1)]].T
+        if not len(later):
+            return None
+        lengths = later - earlier
+        length = lengths[later >= later.max() - EXCLUSION_RADIUS].min()
+        is_lap = np.abs(lengths - length) < length / 4
+        first, last = later[is_lap].argmin(), later[is_lap].argmax()
+        return (
+            Circuit(int(earlier[is_lap][first]), int(lengths[is_lap][first]))
+            if earlier[is_lap][last] > earlier[is_lap][first]
+            else None
+        )
+
+    def _is_same_pass(self, first: int, second: int) -> bool:
+        return bool(
+            self._routes[first] == self._routes[second]
+            and abs(self._places[first] - self._places[second]) <= EXCLUSION_RADIUS
+        )
 
 
 class Graph:
@@ -35,6 +94,10 @@ class Graph:
         """The places of a route."""
         return slice(int(self._firsts[route]), int(self._firsts[route + 1]))
 
+    def sample(self, places: range, most: int) -> Ints:
+        """Keyframes from all over these places."""
+        return self.order.take(places.start + evenly(len(places), most))
+
     def ahead(self, keyframes: Ints, steps: Ints) -> Ints:
         """For each keyframe and step, where it leads; NOWHERE beyond either end of the keyframe's route."""
         places = self.places[keyframes][:, None] + steps
@@ -42,15 +105,15 @@ class Graph:
         exists = (self.places[targets] == places) & (self.routes[targets] == self.routes[keyframes][:, None])
         return np.where(exists, targets, NOWHERE)
 
-    def shared_out(self, keyframes: Ints, masses: Floats, steps: Ints) -> tuple[Ints, Floats]:
-        """Each keyframe's mass, divided among those copies of its place from which the most steps lead on."""
+    def shared_out(self, keyframes: Ints, probabilities: Floats, steps: Ints) -> tuple[Ints, Floats]:
+        """Each keyframe's probability, divided among those copies of its place from which the most steps lead on."""
         if not self.links.is_linked[keyframes].any():
-            return keyframes, masses
+            return keyframes, probabilities
         groups = [self.links.copies(keyframe) for keyframe in keyframes.tolist()]
         copies, owners = np.concatenate(groups), np.repeat(np.arange(len(groups)), [len(group) for group in groups])
         ways_on = (self.ahead(copies, steps) != NOWHERE).sum(axis=1)
         is_open = ways_on == np.maximum.reduceat(ways_on, np.searchsorted(owners, np.arange(len(groups))))[owners]
-        return copies[is_open], (masses / np.bincount(owners[is_open]))[owners[is_open]]
+        return copies[is_open], (probabilities / np.bincount(owners[is_open]))[owners[is_open]]
 
     def is_edge(self, keyframe: int, direction: int) -> bool:
         """Whether every recording of the place ends, at a route's end or a gap, one step ahead (1) or behind (-1)."""

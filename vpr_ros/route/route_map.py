@@ -2,96 +2,79 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from os import PathLike
 
 import numpy as np
 
-from vpr_ros.arrays import Bools, Floats, Image, Ints
-from vpr_ros.descriptors.contract import KINDS, PRESETS, Grids
-from vpr_ros.descriptors.grids import shifted, similarities
+from vpr_ros.arrays import Image
+from vpr_ros.descriptors.registry import PRESETS
 from vpr_ros.errors import MapError
 from vpr_ros.match import Match, Reason, State
 from vpr_ros.paths import expanded
-from vpr_ros.route.access import damage_reported
+from vpr_ros.route.aliasing import sequence_aliasing
+from vpr_ros.route.appearance_model import AppearanceModel
 from vpr_ros.route.appearances import Appearances
-from vpr_ros.route.course import Course
 from vpr_ros.route.derived import LARGE, Derived
-from vpr_ros.route.file import MapFile
 from vpr_ros.route.graph import Graph
-from vpr_ros.route.model import evenly
-from vpr_ros.route.strangers import lasting_likeness
+from vpr_ros.route.submap import Submap
+from vpr_ros.route.trajectory import Trajectory
+from vpr_ros.storage.file import MapFile
 
-GAP_BELOW, CONTINUOUS_ABOVE = 2.5, 4.0  # In spreads above chance.
+GAP_BELOW, CONTINUOUS_ABOVE = 2.5, 4.0  # Z-scores of neighbouring keyframes.
+SUBMAP_SIZE, SUBMAP_SAMPLE, SUBMAP_PROBES = 2048, 160, 24  # Keyframes.
 
 
 class RouteMap:
-    """Holds a short sketch of every keyframe, and reads the rest from the file as it is needed."""
+    """Holds a compact code of every keyframe, and reads the rest from the file as it is needed."""
 
     def __init__(self, file: MapFile) -> None:
         self.file, self.path, self.header = file, file.path, file.header
-        self.kinds = PRESETS[self.header.recipe.preset]
         if not file.count():
             raise MapError(f"the map {self.path} has no keyframes")
-        derived = Derived(file)
-        self.model = self.codebook = derived.model  # Sketches are made with the latter, in every district.
+        derived, weights = Derived(file), PRESETS[self.header.descriptor.preset]
         columns = derived.per_keyframe()
-        self.sketches = {kind: columns[kind] for kind in self.kinds}
+        self.codes = {name: columns[name] for name in weights}
         self.ref_frames, self.stamps, self._steps = columns["frame"], columns["stamp"], columns["step"]
-        self.appearances = Appearances(file, self.model, len(self), derived.learned())
         self.routes, self.waypoints = file.routes(), file.waypoints()
         # Where keyframes are so sparse that neighbours seldom look alike, gaps cannot be told.
         self.is_continuous = bool(np.median(self._steps) > CONTINUOUS_ABOVE)
         self.graph = Graph(columns["route"], (self._steps < GAP_BELOW) & self.is_continuous)
-        self.course = Course(self.graph, self.routes, derived.poses())
-        self.focus = range(len(self))  # The places that the model is for.
-        self.strangers = self._strangers()
+        self.trajectory = Trajectory(self.graph, self.routes, derived.poses())
         links = file.links()
-        self.graph.link(links[self.course.may_coincide(*self.graph.places[links].T)])
+        self.graph.link(links[self.trajectory.may_coincide(*self.graph.places[links].T)])
+        places, appearances = range(len(self)), Appearances(file, derived.model, len(self), derived.learned())
+        # Its model made the codes, so every submap retrieves with that one.
+        self.whole = Submap(self.graph, places, weights, derived.model, appearances, self._aliasing(places))
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> RouteMap:
         """Open a map without changing it. Raises MapError with the cause."""
         file = MapFile.open(expanded(path))
-        with damage_reported(file.path):
-            file.db.execute("BEGIN")  # A recorder may be adding to it.
-            route_map = cls(file)
-            file.db.rollback()
-            return route_map
+        with file.snapshot():
+            return cls(file)
 
     def catch_up(self) -> None:
         """Take in what the file at this path has learned since it was opened."""
-        file = MapFile.open(self.path)
-        if file.identity() != self.file.identity():
-            raise MapError(f"{self.path} has been recorded anew or continued since it was opened")
-        with damage_reported(file.path):
-            self.file, self.appearances = file, Appearances(file, self.model, len(self), Derived(file).learned())
+        file = MapFile.reopen(self.path, self.file.identity())
+        with file.snapshot():
+            appearances = Appearances(file, self.whole.model, len(self), Derived(file).learned())
+        self.file, self.whole = file, replace(self.whole, appearances=appearances)
 
-    def sample(self, most: int) -> Ints:
-        """Keyframes from all over the focus, or the map."""
-        return self.graph.order.take(self.focus.start + evenly(len(self.focus) or len(self), most))
-
-    def is_in_focus(self, keyframes: Ints) -> Bools:
-        places = self.graph.places[keyframes]
-        return np.asarray((places >= self.focus.start) & (places < self.focus.stop))
+    def submap_around(self, keyframe: int) -> Submap:
+        route, place = self.graph.span(self.graph.routes[keyframe]), int(self.graph.places[keyframe])
+        start = max(route.start, min(place - SUBMAP_SIZE // 2, route.stop - SUBMAP_SIZE))
+        places = range(start, min(start + SUBMAP_SIZE, route.stop))
+        sample = self.graph.sample(places, SUBMAP_SAMPLE)
+        model = AppearanceModel.fit(sample, self.file.grids(sample.tolist()), SUBMAP_PROBES)
+        appearances = Appearances(self.file, model, len(self), self.whole.appearances.learned)
+        return replace(self.whole, places=places, model=model, appearances=appearances, aliasing=self._aliasing(places))
 
     def close(self) -> None:
-        self.file.db.close()
+        self.file.close()
 
     def __len__(self) -> int:
         return len(self.ref_frames)
-
-    def grids(self, keyframes: Ints) -> Grids:
-        """For each kind, the keyframes' whitened grids in one stack."""
-        return self.appearances.grids(keyframes)
-
-    def likeness(self, keyframe: int, others: Ints) -> Floats:
-        """How much other keyframes resemble one, in spreads above chance."""
-        stacks = self.grids(np.append(keyframe, others))
-        each = [
-            self.model.above_chance(kind, similarities(shifted(stacks[kind][0], KINDS[kind].reach), stacks[kind][1:]))
-            for kind in self.kinds
-        ]
-        return np.asarray(np.dot(list(self.kinds.values()), each))
 
     def pictures(self, keyframe: int) -> list[Image]:
         return self.file.pictures(keyframe)
@@ -100,8 +83,8 @@ class RouteMap:
         route = self.routes[self.graph.routes[keyframe]].name
         return Match(state, reason, keyframe, int(self.ref_frames[keyframe]), confidence, route)
 
-    def _strangers(self) -> float:
-        """How well unrelated stretches of the focus fit each other. In a sparse map no likeness lasts."""
-        keyframes = self.graph.order[self.focus.start : min(self.focus.stop, self.focus.start + LARGE)]
+    def _aliasing(self, places: range) -> float:
+        """In a sparse map no resemblance lasts."""
+        keyframes = self.graph.order[places.start : min(places.stop, places.start + LARGE)]
         is_continuous = np.median(self._steps[keyframes]) > CONTINUOUS_ABOVE
-        return lasting_likeness(np.hstack([each[keyframes] for each in self.sketches.values()])) * float(is_continuous)
+        return sequence_aliasing(np.hstack([each[keyframes] for each in self.codes.values()])) * float(is_continuous)

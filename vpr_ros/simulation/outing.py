@@ -1,4 +1,4 @@
-"""The demo's two drives: a lesson by day, then a night drive to one side, with a stop and a detour."""
+"""The demo's two drives: a teach run by day, then a night drive to one side, with a stop and a detour."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from vpr_ros.simulation.street import Spot, Street
 from vpr_ros.simulation.world import World
 
 RATE = 30
-LENGTH, LESSON_SPEED = 80.0, 3.0
+LENGTH, TEACH_SPEED = 80.0, 3.0
 START, SIDE, SPEED = 6.0, 0.5, 3.6
 STOP_AT, STOP_SECONDS = 18.0, 3
 DETOUR = (36.0, 60.0, 9.0)  # From, to and how far aside.
@@ -53,13 +53,13 @@ class Outing:
         self.street = Street.winding(LENGTH + 25, seed)
         self._detour = self.street.with_detour(*DETOUR)
         self.world = World([self.street, self._detour], seed)
-        self._lesson = np.arange(0, LENGTH, LESSON_SPEED / RATE)
+        self._teach_run = np.arange(0, LENGTH, TEACH_SPEED / RATE)
         moving = np.arange(START, LENGTH - 2 + self._detour.length - self.street.length, SPEED / RATE)
         self._drive = np.sort(np.append(moving, np.full(STOP_SECONDS * RATE, STOP_AT)))
-        self.lesson_frames, self.drive_frames = len(self._lesson), len(self._drive)
+        self.teach_frames, self.drive_frames = len(self._teach_run), len(self._drive)
 
-    def lesson(self) -> Iterator[Shot]:
-        return (self._shot(frame, self.street.spot(at), night=False) for frame, at in enumerate(self._lesson))
+    def teach_run(self) -> Iterator[Shot]:
+        return (self._shot(frame, self.street.spot(at), night=False) for frame, at in enumerate(self._teach_run))
 
     def drive(self) -> Iterator[Shot]:
         return (self._shot(frame, self._detour.spot(at, SIDE), night=True) for frame, at in enumerate(self._drive))

@@ -26,23 +26,15 @@ def facade(rng: np.random.Generator) -> tuple[Image, Image]:
             cv2.rectangle(glow, *corners, (90, 170, 215), cv2.FILLED)
 
     for _ in range(rng.integers(2, 6)):
-        _daub(wall, rng.uniform((0.1, 0.45), (0.9, 0.95)) * SIZE, rng)
+        daub(wall, rng.uniform((0.1, 0.45), (0.9, 0.95)) * SIZE, rng)
     return wall, glow
-
-
-def poster(rng: np.random.Generator) -> tuple[Image, Image]:
-    """Busier than a wall, and dark at night."""
-    board = np.full((SIZE, SIZE, 3), rng.integers(0, 256, 3), np.uint8)
-    for _ in range(40):
-        _daub(board, rng.uniform(0, SIZE, 2), rng)
-    return board, np.zeros_like(board)
 
 
 def ground(rng: np.random.Generator) -> Image:
     return np.array(np.clip(_blotches(rng, 512) + np.array([100, 104, 108]), 0, 255), np.uint8)
 
 
-def _daub(image: Image, centre: Floats, rng: np.random.Generator) -> None:
+def daub(image: Image, centre: Floats, rng: np.random.Generator) -> None:
     colour = rng.uniform(0, 255, 3).tolist()
     if rng.random() < 0.3:
         cv2.circle(image, _pixel(centre), int(rng.integers(5, 16)), colour, cv2.FILLED, cv2.LINE_AA)

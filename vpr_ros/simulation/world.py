@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
 
 import cv2
 import numpy as np
@@ -20,19 +19,6 @@ SKY = (235, 205, 170)
 TILES_ACROSS = 64
 
 
-class Thing(NamedTuple):
-    """A square board that faces those who come along its spot's heading."""
-
-    kind: int
-    spot: Spot
-    size: float
-
-    def wall(self) -> list[float]:
-        x, y, yaw = self.spot
-        dx, dy = -np.sin(yaw) * self.size / 2, np.cos(yaw) * self.size / 2
-        return [x + dx, y + dy, x - dx, y - dy, self.size]
-
-
 class World:
     """The same streets and seed always give the same town."""
 
@@ -42,15 +28,15 @@ class World:
         seed: int = 0,
         size: tuple[int, int] = (320, 240),
         field_of_view: float = FIELD_OF_VIEW,
-        things: int = 0,
+        board_textures: Callable[[np.random.Generator], list[tuple[Image, Image]]] = lambda _: [],
     ) -> None:
-        """There are so many kinds of movable thing, and none is anywhere until it is put there."""
+        """Boards are walls that can be moved. None is anywhere until it is put there."""
         rng = np.random.default_rng(seed)
         self._houses = np.array([wall for each in streets for wall in _walls(each, rng) if _is_clear(wall, streets)])
         self.put([])
-        looks = [textures.facade(rng) for _ in self._houses] + [textures.poster(rng) for _ in range(things)]
+        looks = [textures.facade(rng) for _ in self._houses] + board_textures(rng)
         colours, glows = zip(*looks, strict=True)
-        self._colours, self._glows = _atlas(colours), _atlas(glows)
+        self._colours, self._glows = _texture_atlas(colours), _texture_atlas(glows)
         self._ground = textures.ground(rng)
         self._grain = rng.normal(0, 2, (size[1] + 64, size[0] + 64, 3)).astype(np.float32)
         self.noise = rng
@@ -60,11 +46,11 @@ class World:
         self._left = ((size[0] - 1) / 2 - np.arange(size[0], dtype=np.float32)) / self.focal_length
         self._down = (np.arange(size[1], dtype=np.float32) - (size[1] - 1) / 2)[:, None] / self.focal_length
 
-    def put(self, things: Sequence[Thing]) -> None:
-        """In place of those that were there."""
-        walls = np.vstack([self._houses, *(each.wall() for each in things)])
+    def put(self, boards: Sequence[tuple[int, list[float]]]) -> None:
+        """In place of those that were there. Each is its texture's number, and its two ends and height."""
+        walls = np.vstack([self._houses, *(wall for _, wall in boards)])
         self._starts, self._spans, self._heights = walls[:, :2], walls[:, 2:4] - walls[:, :2], walls[:, 4]
-        self._tiles = np.array([*range(len(self._houses)), *(len(self._houses) + each.kind for each in things)])
+        self._tiles = np.array([*range(len(self._houses)), *(len(self._houses) + texture for texture, _ in boards)])
 
     def render(self, spot: Spot, night: bool = False) -> Image:
         """What a level camera sees, with fresh sensor noise on every call."""
@@ -130,7 +116,7 @@ def _is_clear(wall: list[float], streets: Sequence[Street]) -> bool:
     return all(street.nearest(x, y)[1] > 2.2 for street in streets for x, y in points)
 
 
-def _atlas(tiles: Sequence[Image]) -> Image:
+def _texture_atlas(tiles: Sequence[Image]) -> Image:
     """All the textures in one image, so that one lookup draws every wall."""
     padded = [*tiles, *[np.zeros_like(tiles[0])] * (-len(tiles) % TILES_ACROSS)]
     return np.vstack([np.hstack(padded[at : at + TILES_ACROSS]) for at in range(0, len(padded), TILES_ACROSS)])

@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from vpr_ros.arrays import Image
 from vpr_ros.errors import BadFrameError
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,15 @@ class Frame:
             return cls(number, stamp, tuple(decode()))
         except (BadFrameError, OSError) as error:
             return cls(number, stamp, problem=f"{origin}: {error}")
+
+
+def processed(frames: Iterable[Frame], process: Callable[[Frame], Result]) -> Iterator[tuple[Frame, Result | None]]:
+    """Each frame with its result. A bad frame has none, and one that proves bad here gets its problem."""
+    for frame in frames:
+        try:
+            yield frame, None if frame.problem else process(frame)
+        except BadFrameError as error:
+            yield Frame(frame.number, frame.stamp, problem=str(error)), None
 
 
 class Source(Protocol):

@@ -1,1 +1,1 @@
-"""The stages of localizing one view. `localizer.py` and `tracker.py` call them in order."""
+"""The stages of localizing a frame. `localizer.py` and `tracker.py` call them in order."""

@@ -1,0 +1,53 @@
+"""The time of each stage of an update, and of each descriptor."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from vpr_ros.descriptors.registry import NAMED_PRESETS, DescriptorSpec
+from vpr_ros.errors import VprError
+from vpr_ros.evaluation.bench.workload import ROUNDS, Row, Update, Workload, milliseconds, update_milliseconds
+from vpr_ros.frontend.describer import Describer, preprocess
+from vpr_ros.frontend.view_selection import ViewSelector
+from vpr_ros.localizer import Localizer
+from vpr_ros.route.route_map import RouteMap
+from vpr_ros.settings import DescriberSettings
+from vpr_ros.tracking.normalization import Normalizer
+from vpr_ros.tracking.retrieval import Retriever
+from vpr_ros.tracking.scores import Scores, background_of
+
+DESCRIBED = 30
+
+
+def rows(workload: Workload) -> Iterator[Row]:
+    route_map = RouteMap.open(workload.small_map)
+    localizer, whole, selector = Localizer(route_map), route_map.whole, ViewSelector()
+    normalizer, retriever, neighbours = Normalizer(whole), Retriever(route_map), route_map.graph.order[:12]
+    queries = [localizer.frontend.query(image, number / 10) for number, image in enumerate(workload.drive)]
+    views = [normalizer.update(whole, query.describe().grids) for query in queries]
+    background, first = background_of(views[0]), views[0].grids["hog"]
+    stages: dict[str, tuple[Update, Sequence[Any]]] = {
+        "preprocess": (localizer.frontend.query, workload.drive),
+        "select views": (lambda query, _: selector.compare(query.frame.cells), queries),
+        "normalize": (lambda query, _: normalizer.normalized(whole, query.describe().grids), queries),
+        "score 12 keyframes": (lambda view, _: Scores(view, background).at(neighbours), views),
+        "background (when due)": (lambda view, _: background_of(view), views),
+        "retrieve (when due)": (lambda view, _: retriever.candidates(view), views),
+        "verify (when due)": (lambda view, _: whole.model.agreement("hog", view.grids["hog"], first), views),
+        "all after preprocessing": (lambda query, _: localizer.match(query), queries),
+    }
+    for stage, (update, inputs) in stages.items():
+        yield Row(f"hog: {stage}", f"{min(milliseconds(update, inputs) for _ in range(ROUNDS)):.2f} ms")
+    yield Row("hog: a whole update", f"{update_milliseconds(route_map, workload.drive):.2f} ms")
+    yield from (Row(f"describe with {name}", _describing(name, workload)) for name in NAMED_PRESETS)
+
+
+def _describing(name: str, workload: Workload) -> str:
+    try:
+        describer = Describer(DescriptorSpec(name), DescriberSettings())
+    except VprError as error:
+        return f"missing: {error}"
+    return (
+        f"{milliseconds(lambda image, _: describer.describe(preprocess([image])), workload.drive[:DESCRIBED]):.2f} ms"
+    )

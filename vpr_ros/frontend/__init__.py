@@ -1,0 +1,1 @@
+"""From camera images to queries: masks, preprocessing, time, and the selection of keyframes and views."""

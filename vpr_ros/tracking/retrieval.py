@@ -1,0 +1,91 @@
+"""Find keyframes worth scoring by their compact codes, at a cost that does not grow with the map."""
+
+from __future__ import annotations
+
+from functools import reduce
+
+import numpy as np
+
+from vpr_ros.arrays import Floats, Ints
+from vpr_ros.descriptors.contract import Grids, descriptor
+from vpr_ros.descriptors.grids import unit
+from vpr_ros.frontend.aspect_ratio import Scorer
+from vpr_ros.route.route_map import RouteMap
+from vpr_ros.tracking.normalization import Normalizer, View
+from vpr_ros.tracking.scores import Scores, background_of
+
+CANDIDATES = 16
+SCANNED = 24_576  # Codes from all over a large map that one view is compared with.
+CHUNK = 512
+
+
+class Retriever:
+    def __init__(self, route_map: RouteMap) -> None:
+        self._map, self._rng = route_map, np.random.default_rng(0)
+
+    def candidates(self, view: View, scanned: int = SCANNED) -> Ints:
+        """The best of the submap, and of so many from everywhere. Neighbours look alike, so a sample soon hits."""
+        queries, places, learned = self.queries(view), view.submap.places, view.submap.appearances.learned
+        found = [np.empty(0, np.intp)]
+        if is_partial := 0 < len(places) < len(self._map):
+            own = self._map.graph.order[places.start : places.stop], learned[view.submap.contains(learned["keyframe"])]
+            found.append(self._best(queries, *own, CANDIDATES))
+        if scanned:
+            stride = -(-(len(self._map) + len(learned)) // scanned)
+            some = slice(int(self._rng.integers(stride)), None, stride)
+            found.append(self._best(queries, some, learned[some], CANDIDATES // (1 + is_partial)))
+        return np.concatenate(found)
+
+    def anywhere(self, view: View, keyframe: int) -> Ints:
+        """Those of the whole map that are most like a view or a keyframe, at a cost that does grow with the map."""
+        starts, own = range(0, len(self._map), 4 * SCANNED), self._map.codes
+        queries = {
+            name: np.column_stack([each, unit(own[name][keyframe].astype(np.float32))])
+            for name, each in self.queries(view).items()
+        }
+        return np.concatenate(
+            [self._best(queries, slice(at, at + starts.step), np.empty(0), CANDIDATES) for at in starts]
+        )
+
+    def queries(self, view: View) -> Grids:
+        """For each descriptor, the view's codes under some of the level shifts, one in each column."""
+        queries = {}
+        for name in view.submap.score_weights:
+            across = descriptor(name).max_shift[1]
+            # The small ones and every other large one: a code is blurred enough.
+            tried = [across + shift for shift in range(-across, across + 1) if abs(shift) < 2 or shift % 2 == 0]
+            queries[name] = self._map.whole.model.whitening[name].codes(view.shifts[name][:, tried].swapaxes(0, 1)).T
+        return queries
+
+    def _best(self, queries: Grids, recorded: slice | Ints, learned: Floats, count: int) -> Ints:
+        """Among these keyframes and these rows of learned appearances."""
+        keyframes = np.arange(*recorded.indices(len(self._map))) if isinstance(recorded, slice) else recorded
+        codes = {name: stack[recorded] for name, stack in self._map.codes.items()}
+        if len(learned):
+            keyframes = np.append(keyframes, learned["keyframe"])
+            codes = {name: np.concatenate([stack, learned[name]]) for name, stack in codes.items()}
+        found, count = similarity(queries, codes), min(count, len(keyframes))
+        return keyframes.take(np.argpartition(found, -count)[-count:])
+
+
+def best_scorer(route_map: RouteMap) -> Scorer:
+    normalizer, retriever = Normalizer(route_map.whole), Retriever(route_map)
+
+    def best_score(grids: Grids) -> float:
+        view = normalizer.update(route_map.whole, grids)
+        return float(Scores(view, background_of(view)).at(retriever.candidates(view)).max())
+
+    return best_score
+
+
+def similarity(queries: Grids, codes: Grids) -> Floats:
+    """In standard deviations."""
+    each = []
+    for name, stack in codes.items():
+        products = np.empty((len(stack), queries[name].shape[1]), np.float32)
+        for start in range(0, len(stack), CHUNK):  # So that the floats stay in the cache.
+            chunk = slice(start, start + CHUNK)
+            np.matmul(stack[chunk].astype(np.float32), queries[name], out=products[chunk])
+        best = reduce(np.maximum, products.T)
+        each.append(best / (best.std() + 1e-9))
+    return np.asarray(sum(each))

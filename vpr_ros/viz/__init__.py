@@ -1,0 +1,1 @@
+"""Pictures for people: live panels, charts and pages."""
