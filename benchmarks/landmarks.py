@@ -86,13 +86,13 @@ METHODS = {
 }
 
 
-def precisions(tours, memory, updates):
-    for scene, image in enumerate(tours[1] if updates is not never else ()):
+def precisions(tours, memory, update_policy):
+    for scene, image in enumerate(tours[1] if update_policy is not never else ()):
         memory.learn(scene, image)
     for tour in tours[TRAINING:]:
         rankings = list(map(memory.recognizer().rank, tour))
         yield np.mean([abs(ranking.best - scene) <= RIGHT_WITHIN for scene, ranking in enumerate(rankings)])
-        for scene, image in updates(rankings):
+        for scene, image in update_policy(rankings):
             memory.learn(scene, tour[image])
 
 
@@ -101,8 +101,8 @@ def main(picture, *seeds):
     figure = Figure(figsize=(9, 4), constrained_layout=True)
     axes = figure.add_subplot(xlabel="tour (grey: the furniture is rearranged)", ylabel="precision", xticks=numbers)
     print(f"| errors in 100, at tour | {' | '.join(map(str, numbers))} |\n|{'---|' * (1 + len(numbers))}")
-    for name, (memory, updates) in METHODS.items():
-        means = np.mean([list(precisions(tours, memory(tours[0]), updates)) for tours in worlds], axis=0)
+    for name, (memory, update_policy) in METHODS.items():
+        means = np.mean([list(precisions(tours, memory(tours[0]), update_policy)) for tours in worlds], axis=0)
         print(f"| {name} | {' | '.join(f'{100 * (1 - each):.1f}' for each in means)} |", flush=True)
         axes.plot(numbers, means, "o-" if name in ("landmarks", "A", "B") else ":", label=name)
     for tour in REARRANGED_AFTER:

@@ -39,15 +39,15 @@ def record(path, images):
 def learn(path, images, wrong_share=0.0):
     """Wrong updates are forced past every check: each goes to a random keyframe."""
     localizer, rng = Localizer(RouteMap.open(path)), np.random.default_rng(0)
-    selector, updates = UpdateSelector(localizer.map), {}
+    selector, chosen = UpdateSelector(localizer.map), {}
     for frame, image in enumerate(images):
         view = localizer.localize(localizer.frontend.query(image, frame / 10)).new_view
-        updates.update({update.keyframe: update for update in selector.after(view)})
-    updates.update({update.keyframe: update for update in selector.rest()})
-    wrong = rng.permutation(list(updates))[: round(wrong_share * len(updates))].tolist()
+        chosen.update({update.keyframe: update for update in selector.after(view)})
+    chosen.update({update.keyframe: update for update in selector.rest()})
+    wrong = rng.permutation(list(chosen))[: round(wrong_share * len(chosen))].tolist()
     swaps = dict(zip(wrong, [*wrong[1:], *wrong[:1]], strict=True))
     with closing(MapUpdater(path, localizer.map.file.identity(), "benchmark")) as updater:
-        for keyframe, update in updates.items():
+        for keyframe, update in chosen.items():
             updater.add(update._replace(keyframe=swaps.get(keyframe, keyframe)))
         updater.save()
     return path

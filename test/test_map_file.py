@@ -158,6 +158,14 @@ def test_what_is_derived_is_rebuilt_in_memory(map_path, route_map, town, tmp_pat
     assert [m.index for m in rebuilt] == [m.index for m in stored]
 
 
+def test_learned_appearances_are_rebuilt_if_only_their_derived_row_is_missing(tmp_path):
+    path = shutil.copyfile(Path(__file__).parent / "maps" / "format_2.vprmap", tmp_path / "a.vprmap")
+    Mapper(path, MapperSettings(append=True)).close()
+    with sqlite3.connect(path) as db:
+        db.execute("DELETE FROM derived WHERE name = 'learned'")
+    assert len(RouteMap.open(path).whole.appearances.learned) == 13
+
+
 def test_a_map_that_outgrows_its_codebook_and_one_search_still_localizes(town, tmp_path, monkeypatch):
     monkeypatch.setattr(derived, "LARGE", 50)
     monkeypatch.setattr("vpr_ros.tracking.retrieval.SCANNED", 64)

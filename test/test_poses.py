@@ -10,7 +10,7 @@ from scenes import run
 from scipy.spatial.transform import Rotation, Slerp
 
 from vpr_ros import Fix, Localizer, Mapper, MapperSettings, Pose, PoseError, PoseFrame, Reading, RouteMap
-from vpr_ros.poses.track import Track
+from vpr_ros.poses.track import PoseBuffer
 from vpr_ros.poses.transforms import Chain
 from vpr_ros.sources.pose_source import with_poses
 from vpr_ros.sources.source import Frame
@@ -43,7 +43,7 @@ def test_interpolation_turns_the_short_way():
 
 
 def test_a_track_knows_no_pose_across_a_long_gap_or_beyond_its_ends():
-    track = Track()
+    track = PoseBuffer()
     for stamp, x in ((1.0, 1), (0.5, 0), (10.0, 9), (20.0, 9.2)):
         track.add(stamp, Pose(x=x))
     assert [track.at(stamp) and track.at(stamp).x for stamp in (0, 0.75, 5, 15, 21)] == [None, 0.5, None, 9.1, None]

@@ -19,7 +19,7 @@ from vpr_ros.errors import VprError
 from vpr_ros.paths import expanded
 
 if TYPE_CHECKING:
-    from vpr_ros.storage.file import Drive
+    from vpr_ros.storage.file import LearnedDrive
 
 NEWEST = -1
 
@@ -83,6 +83,6 @@ def _learn(arguments: argparse.Namespace) -> None:
     console.say(f"{tracked} of {summary} were tracking; only stretches that are tracked surely teach")
 
 
-def _line(drive: Drive) -> str:
+def _line(drive: LearnedDrive) -> str:
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(drive.time))
     return f"drive {drive.number}: {drive.keyframes} keyframes from {drive.name!r}, {when}"

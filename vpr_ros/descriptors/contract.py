@@ -13,7 +13,7 @@ from vpr_ros.arrays import Floats, Image
 Grids = dict[str, Floats]
 
 
-class Network(NamedTuple):
+class NetworkOptions(NamedTuple):
     """Which weights to load, and how to run them. A descriptor without weights ignores it."""
 
     weights: str = ""
@@ -29,7 +29,7 @@ class Extractor(NamedTuple):
 
 
 class Descriptor(NamedTuple):
-    load: Callable[[Network], Extractor]
+    load: Callable[[NetworkOptions], Extractor]
     usual_spread: float = 0.1  # Of the cosines of different places. It stands in where a map is too short to tell.
     max_shift: tuple[int, int] = (0, 0)  # The rows and columns by which two views of one place may be shifted.
     patch: int = 0  # Cells across one patch of local structure; 0 if there is none to verify.

@@ -10,7 +10,7 @@ import numpy as np
 
 from vpr_ros.arrays import Floats, Image
 from vpr_ros.descriptors import runtime
-from vpr_ros.descriptors.contract import Descriptor, Extractor, Network
+from vpr_ros.descriptors.contract import Descriptor, Extractor, NetworkOptions
 from vpr_ros.errors import VprError
 from vpr_ros.paths import expanded
 
@@ -21,7 +21,7 @@ LAYERS = 8  # Later layers say more of what things are than of which ones they a
 CHANNELS = 128
 
 
-def load(network: Network, precision: str = "") -> Extractor:
+def load(network: NetworkOptions, precision: str = "") -> Extractor:
     # Integer arithmetic is quicker on a CPU, and slower everywhere else.
     precision = precision or ("int8" if network.provider.lower().startswith("cpu") else "float32")
     fingerprint = network.fingerprint

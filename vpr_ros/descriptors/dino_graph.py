@@ -106,6 +106,6 @@ def _attention(graph: _Graph, x: str, layer: str, width: int) -> str:
 def _perceptron(graph: _Graph, x: str, layer: str, _width: int) -> str:
     hidden = graph.linear(x, f"{layer}.mlp.fc1")
     # GELU spelled out: the operator of that name needs a newer runtime than a Jetson has.
-    selector = graph.op("Erf", graph.op("Div", hidden, np.array(2**0.5, np.float32)))
-    gated = graph.op("Mul", hidden, graph.op("Add", selector, np.array(1, np.float32)))
+    gate = graph.op("Erf", graph.op("Div", hidden, np.array(2**0.5, np.float32)))
+    gated = graph.op("Mul", hidden, graph.op("Add", gate, np.array(1, np.float32)))
     return graph.linear(graph.op("Mul", gated, np.array(0.5, np.float32)), f"{layer}.mlp.fc2")

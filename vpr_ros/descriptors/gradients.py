@@ -21,7 +21,7 @@ class Histograms:
     def __init__(self, width: int, height: int, cell: int, bins: Floats) -> None:
         self._bins, self._shape = bins, (height // cell, width // cell)
         cells = np.arange(height)[:, None] // cell * self._shape[1] + np.arange(width) // cell
-        self._first_slots = (cells * ANGLES).astype(np.uint16)
+        self._first_slots = (cells * ANGLES).astype(np.min_scalar_type((cells.max() + 1) * ANGLES))
 
     def __call__(self, tones: Floats) -> Floats:
         """Rows x columns x channels, from a float32 image."""

@@ -44,5 +44,9 @@ def is_blind(small: Image) -> bool:
 
 
 DESCRIPTOR = Descriptor(
-    lambda _: Extractor(describe), usual_spread=0.045, max_shift=(1, 7), patch=3, usual_agreement=0.2
+    lambda _: Extractor(lambda image: describe(thumbnail(image))),
+    usual_spread=0.045,
+    max_shift=(1, 7),
+    patch=3,
+    usual_agreement=0.2,
 )

@@ -6,7 +6,7 @@ import numpy as np
 
 from vpr_ros.arrays import Floats, Image
 from vpr_ros.descriptors import grids, runtime
-from vpr_ros.descriptors.contract import Descriptor, Extractor, Network
+from vpr_ros.descriptors.contract import Descriptor, Extractor, NetworkOptions
 from vpr_ros.errors import VprError
 from vpr_ros.paths import expanded
 
@@ -14,7 +14,7 @@ FREE_SIDE = 224  # For a network that takes any size. A multiple of the usual pa
 MOST_VALUES = 65_536
 
 
-def load(network: Network) -> Extractor:
+def load(network: NetworkOptions) -> Extractor:
     path = expanded(network.weights)
     if not path.is_file():
         raise VprError(f"there is no network at {path}; if it has moved, name it with the setting weights")

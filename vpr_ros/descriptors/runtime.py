@@ -10,14 +10,14 @@ import numpy as np
 
 from vpr_ros import images
 from vpr_ros.arrays import Floats, Image
-from vpr_ros.descriptors.contract import Network
+from vpr_ros.descriptors.contract import NetworkOptions
 from vpr_ros.errors import VprError
 
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
 
 
-def session(path: Path, network: Network) -> Any:
+def session(path: Path, network: NetworkOptions) -> Any:
     import onnxruntime
 
     available = {name.lower().removesuffix("executionprovider"): name for name in onnxruntime.get_available_providers()}

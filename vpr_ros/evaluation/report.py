@@ -93,7 +93,7 @@ def _mistakes(part: Part, evaluator: Evaluator, pipeline: Pipeline, truth: Truth
         if len(shown) < MISTAKES and all(abs(frame - other) > EXCLUSION_RADIUS for other in shown):
             shown.append(frame)
             true, verb = int(truth.keyframes[frame]), "locked on" if is_tracking else "guessed"
-            off = f", {error:.3g} {truth.tolerance.map_positions.unit} off" if error < np.inf else ""
+            off = f", {error:.3g} {truth.tolerance.metric.unit} off" if error < np.inf else ""
             part.pictures(
                 [
                     (evaluator.cache.picture(frame), f"frame {frame}{', under stress' * (scenario.name == 'stress')}"),

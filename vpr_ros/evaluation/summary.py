@@ -39,7 +39,7 @@ def summarize(evaluator: Evaluator) -> dict[str, Any]:
         "frames": len(evaluator.cache.stamps),
         "tolerance": tolerance
         and {
-            "unit": tolerance.map_positions.unit,
+            "unit": tolerance.metric.unit,
             "right_within": tolerance.right_within.value,
             "false_beyond": tolerance.false_beyond.value,
         },

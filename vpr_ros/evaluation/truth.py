@@ -34,7 +34,7 @@ class Length(NamedTuple):
         return f"{self.value:.3g} {'frame' if self == (1, FRAMES) else self.unit}"
 
 
-class KeyframePositions:
+class ErrorMetric:
     """The keyframes in one unit. In frames, each stands for all frames up to the next, such as those of a stop."""
 
     def __init__(self, route_map: RouteMap, unit: str) -> None:
@@ -78,7 +78,7 @@ class KeyframePositions:
 class Tolerance(NamedTuple):
     """A guess between the two lengths is neither right nor false, which allows for loose labels."""
 
-    map_positions: KeyframePositions
+    metric: ErrorMetric
     right_within: Length
     false_beyond: Length
 
@@ -87,12 +87,12 @@ class Tolerance(NamedTuple):
         """From lengths as users type them."""
         right = Length.parsed(right_within, unit) if right_within else None
         false = Length.parsed(false_beyond, right.unit if right else unit) if false_beyond else right
-        map_positions = KeyframePositions(route_map, false.unit if false else unit)
-        false = false or Length(FALSE_SPACINGS * map_positions.spacing, unit)
-        right = right or Length(min(RIGHT_SPACINGS * map_positions.spacing, false.value), false.unit)
+        metric = ErrorMetric(route_map, false.unit if false else unit)
+        false = false or Length(FALSE_SPACINGS * metric.spacing, unit)
+        right = right or Length(min(RIGHT_SPACINGS * metric.spacing, false.value), false.unit)
         if right.unit != false.unit or right.value > false.value:
             raise VprError(f"false beyond {false} must be in the unit of the tolerance, {right}, and no less")
-        return cls(map_positions, right, false)
+        return cls(metric, right, false)
 
     def __str__(self) -> str:
         return f"right within {self.right_within}, false beyond {self.false_beyond}"
@@ -101,23 +101,21 @@ class Tolerance(NamedTuple):
 class Truth:
     """A position for each frame, in the unit that it was given in: infinite off the route, and NaN if unknown."""
 
-    def __init__(self, positions: Floats, map_positions: KeyframePositions, tolerance: Tolerance) -> None:
-        self.tolerance, is_same_unit = tolerance, map_positions.unit == tolerance.map_positions.unit
-        nearest = map_positions.nearest(positions)
-        reach = tolerance.right_within.value if is_same_unit else RIGHT_SPACINGS * map_positions.spacing
-        self.keyframes = np.where(map_positions.errors(positions, nearest) <= reach, nearest, NOWHERE)  # The true ones.
+    def __init__(self, positions: Floats, metric: ErrorMetric, tolerance: Tolerance) -> None:
+        self.tolerance, is_same_unit = tolerance, metric.unit == tolerance.metric.unit
+        nearest = metric.nearest(positions)
+        reach = tolerance.right_within.value if is_same_unit else RIGHT_SPACINGS * metric.spacing
+        self.keyframes = np.where(metric.errors(positions, nearest) <= reach, nearest, NOWHERE)  # The true ones.
         self.is_known = ~np.isnan(positions[:, 0])
         if not is_same_unit:
             elsewhere = np.where(self.is_known, np.inf, np.nan)[:, None]
-            positions = np.where(self.keyframes[:, None] != NOWHERE, tolerance.map_positions.low[nearest], elsewhere)
+            positions = np.where(self.keyframes[:, None] != NOWHERE, tolerance.metric.low[nearest], elsewhere)
         self._positions = positions
 
     def errors(self, frames: Ints, keyframes: Ints) -> Floats:
         """A frame number names one pass through a place that the map links with others. Any of those will do."""
-        map_positions, positions = self.tolerance.map_positions, self._positions[frames]
-        errors, is_by_frames = map_positions.errors(positions, keyframes), map_positions.unit == FRAMES
-        for at in np.flatnonzero(map_positions.links.is_linked[keyframes] & (keyframes != NOWHERE) & is_by_frames):
-            errors[at] = map_positions.errors(
-                positions[[at]], np.array(map_positions.links.copies(int(keyframes[at])))
-            ).min()
+        metric, positions = self.tolerance.metric, self._positions[frames]
+        errors, is_by_frames = metric.errors(positions, keyframes), metric.unit == FRAMES
+        for at in np.flatnonzero(metric.links.is_linked[keyframes] & (keyframes != NOWHERE) & is_by_frames):
+            errors[at] = metric.errors(positions[[at]], np.array(metric.links.copies(int(keyframes[at])))).min()
         return errors

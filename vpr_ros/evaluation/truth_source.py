@@ -10,7 +10,7 @@ import numpy as np
 
 from vpr_ros.arrays import Floats
 from vpr_ros.errors import PoseError, SourceError
-from vpr_ros.evaluation.truth import FRAMES, METRES, ROUTES_APART, KeyframePositions, Tolerance, Truth
+from vpr_ros.evaluation.truth import FRAMES, METRES, ROUTES_APART, ErrorMetric, Tolerance, Truth
 from vpr_ros.paths import expanded
 from vpr_ros.poses.association import PoseAssociator
 from vpr_ros.poses.reading import PoseFrame, Reading
@@ -55,11 +55,11 @@ class TruthSource:
             self._table = _ref_frames(expanded(name), route_map, source.length)
         elif not self._is_aligned:
             self._readings = list(read_positions(name, source, tf))
-        self._map_positions = KeyframePositions(route_map, FRAMES if self._is_aligned or self._table else METRES)
-        if self._map_positions.unit == METRES:
+        self._metric = ErrorMetric(route_map, FRAMES if self._is_aligned or self._table else METRES)
+        if self._metric.unit == METRES:
             self._check_frame(name)
             self._associated(frame.stamp for frame in islice(source, 1))
-        self.tolerance = Tolerance.of(route_map, self._map_positions.unit, *tolerances)
+        self.tolerance = Tolerance.of(route_map, self._metric.unit, *tolerances)
 
     def of(self, stamps: Floats) -> Truth:
         """For the recording whose frames have these stamps."""
@@ -70,7 +70,7 @@ class TruthSource:
             positions = np.array(
                 [[frame if self._is_aligned else self._table.get(frame, np.nan)] for frame in frames], float
             )
-        return Truth(positions, self._map_positions, self.tolerance)
+        return Truth(positions, self._metric, self.tolerance)
 
     @property
     def _frame(self) -> PoseFrame:

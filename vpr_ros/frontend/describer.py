@@ -10,7 +10,7 @@ import numpy as np
 
 from vpr_ros.arrays import Floats, Image
 from vpr_ros.descriptors import hog
-from vpr_ros.descriptors.contract import Extractor, Grids, Network, descriptor
+from vpr_ros.descriptors.contract import Extractor, Grids, NetworkOptions, descriptor
 from vpr_ros.descriptors.registry import DescriptorSpec
 from vpr_ros.errors import VprError
 from vpr_ros.frontend.mask import Mask
@@ -25,9 +25,8 @@ class PreprocessedFrame(NamedTuple):
 
     images: list[Image]
     cells: Floats  # Its HOG.
-    visible: (
-        Floats  # For each camera, the share of the height and of the width, about the centre, that shows the scene.
-    )
+    # For each camera, the share of the height and of the width, about the centre, that shows the scene.
+    visible: Floats
     width: float = 1.0  # Of the first image as it was cropped or padded, in widths of its camera's own.
 
     @property
@@ -50,7 +49,7 @@ class Describer:
         self._mask = Mask.read(settings.ignore) if settings.ignore else Mask(spec.mask)
         self.extractors: dict[str, Extractor] = {}  # Of each descriptor but HOG.
         self.spec, weights = replace(spec, mask=self._mask.file), settings.weights or spec.weights
-        network = Network(weights, spec.fingerprint, bool(settings.weights), settings.provider, settings.threads)
+        network = NetworkOptions(weights, spec.fingerprint, bool(settings.weights), settings.provider, settings.threads)
         for name in spec.beside_hog:
             self.extractors[name] = extractor = _load(name, network)
             if weights and expanded(weights).exists():
@@ -77,7 +76,7 @@ def extract(extractor: Extractor, images: Sequence[Image]) -> Floats:
     return np.stack([extractor.describe(image) for image in images])
 
 
-def _load(name: str, network: Network) -> Extractor:
+def _load(name: str, network: NetworkOptions) -> Extractor:
     try:
         return descriptor(name).load(network)
     except ImportError as error:

@@ -28,9 +28,8 @@ class Change(Enum):
 class Selection(NamedTuple):
     change: Change
     is_static: Bools  # For each upright strip of each camera.
-    has_rested: (
-        bool  # Whether all of the view has stood still at this stop, as it never does for dirt on a moving lens.
-    )
+    # Whether all of the view has stood still at this stop, as it never does for dirt on a moving lens.
+    has_rested: bool
 
     def static_part(self, cells: Floats) -> Floats:
         """The frame's cells, with NaN where something passes."""

@@ -1,1 +1,1 @@
-"""MapScenes as spatio-temporal landmarks (Johns and Yang), and the image retrieval that they are compared with."""
+"""Scenes as spatio-temporal landmarks (Johns and Yang), and the image retrieval that they are compared with."""

@@ -19,7 +19,9 @@ from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking.normalization import View
 
 SURE = 0.97
-MARGIN = 2  # Sure views that must come before a view and after it. False locks are short, or lie at a lock's ends.
+CONFIRMING_VIEWS = (
+    2  # Sure views that must come before a view and after it. False locks are short, or lie at a lock's ends.
+)
 BACKING, LONGEST_STEP = 3, 6  # Keyframes from view to view.
 FARTHEST = 1.5  # From a keyframe to the view that it learns.
 UNRECOGNIZED_PACE = 3  # The factor by which a lost robot's pace may differ from the recording's.
@@ -41,7 +43,7 @@ class MapUpdate(NamedTuple):
 class UpdateSelector:
     def __init__(self, route_map: RouteMap) -> None:
         self._map, self._graph = route_map, route_map.graph
-        self._run: deque[tuple[float, NewView]] = deque(maxlen=2 * MARGIN + 2)
+        self._run: deque[tuple[float, NewView]] = deque(maxlen=2 * CONFIRMING_VIEWS + 2)
         self._scores: deque[float] = deque(maxlen=200)
         self._aliasing, self._waiting = DriveAliasing(route_map.graph), deque[tuple[int, MapUpdate]]()
         self._last_place: float | None = None
@@ -62,7 +64,7 @@ class UpdateSelector:
 
     def _released(self) -> MapUpdate:
         number, update = self._waiting.popleft()
-        return update._replace(grids=b"") if self._aliasing.has_one(number) else update
+        return update._replace(grids=b"") if self._aliasing.is_aliased(number) else update
 
     def _chosen(self, seen: NewView) -> Iterator[tuple[int, MapUpdate]]:
         """Each with the number of its view."""
@@ -78,7 +80,9 @@ class UpdateSelector:
             self._run.clear()
         self._run.append((place, seen))
         if len(self._run) == self._run.maxlen:
-            yield from self._between(number - MARGIN - 1, self._run[MARGIN], self._run[MARGIN + 1])
+            yield from self._between(
+                number - CONFIRMING_VIEWS - 1, self._run[CONFIRMING_VIEWS], self._run[CONFIRMING_VIEWS + 1]
+            )
 
     def _between(self, number: int, *ends: tuple[float, NewView]) -> Iterator[tuple[int, MapUpdate]]:
         """Each keyframe from the view of this number to the next learns the nearer of the two."""
@@ -136,5 +140,5 @@ class DriveAliasing:
     def is_settled(self, number: int) -> bool:
         return self.count > number + MEMORY
 
-    def has_one(self, number: int) -> bool:
+    def is_aliased(self, number: int) -> bool:
         return not self._alike.isdisjoint(range(number - SPREAD, number + SPREAD + 1))

@@ -15,10 +15,10 @@ from vpr_ros.errors import MapError
 from vpr_ros.landmarks.map_scenes import CENTRES, MapScenes
 from vpr_ros.landmarks.scene import HISTORY, Scene
 from vpr_ros.learning.selection import MapUpdate
-from vpr_ros.route.derived import Derived
+from vpr_ros.route.derived import Derived, derive
 from vpr_ros.storage.access import failures_reported
 from vpr_ros.storage.editing import Draft
-from vpr_ros.storage.file import RECORDED, Drive, Identity, MapFile
+from vpr_ros.storage.file import RECORDED, Identity, LearnedDrive, MapFile
 
 APPEARANCES, VISITS = 3, 3  # That a keyframe keeps of its learned ones.
 SHORTEST_LAP = 20  # Keyframes.
@@ -29,7 +29,7 @@ class MapUpdater:
 
     def __init__(self, path: Path, identity: Identity, name: str) -> None:
         """`identity` is that of the map which the updates are for."""
-        self._draft, self._name = Draft(path, _derive), name
+        self._draft, self._name = Draft(path, derive), name
         with ExitStack() as on_failure:
             on_failure.callback(self._draft.close)
             file = MapFile.reopen(path, identity)
@@ -40,7 +40,7 @@ class MapUpdater:
         self._drive = 0
         self._taught: dict[int, int] = {}  # This drive's keyframes, each with how many came before it.
 
-    def add(self, update: MapUpdate) -> Drive | None:
+    def add(self, update: MapUpdate) -> LearnedDrive | None:
         """Returns the drive before, if this update starts another."""
         is_next_lap = len(self._taught) - self._taught.get(update.keyframe, len(self._taught)) >= SHORTEST_LAP
         saved = self.save() if is_next_lap and update.thumbnail is not None else None
@@ -58,11 +58,11 @@ class MapUpdater:
                 self._learn_appearance(update)
         return saved
 
-    def save(self) -> Drive | None:
+    def save(self) -> LearnedDrive | None:
         """End the drive. Until then the map is as it was, and without an update it stays so."""
         if not self._taught:
             return None
-        drive, self._taught = Drive(self._drive, self._name, time.time(), len(self._taught)), {}
+        drive, self._taught = LearnedDrive(self._drive, self._name, time.time(), len(self._taught)), {}
         with failures_reported(self._draft.path):
             self._draft.end_drive(drive)
             self._draft.publish()
@@ -100,16 +100,12 @@ class MapUpdater:
         self._draft.displace("sightings", keyframe, drives[HISTORY:])
 
 
-def undo(path: Path, number: int | None) -> Drive:
+def undo(path: Path, number: int | None) -> LearnedDrive:
     """By default the newest drive, which also brings back all that it displaced."""
-    with closing(Draft(path, _derive)) as draft, failures_reported(path):
+    with closing(Draft(path, derive)) as draft, failures_reported(path):
         drives = {drive.number: drive for drive in draft.file.drives()}
         if (drive := drives.get(max(drives, default=0) if number is None else number)) is None:
             raise MapError(f"{path} has learned no drive{'' if number is None else f' {number}'}")
         draft.remove_drive(drive.number, restore_displaced=drive.number == max(drives))
         draft.publish()
     return drive
-
-
-def _derive(file: MapFile) -> None:
-    Derived(file).store(with_learned=True)

@@ -18,7 +18,7 @@ from vpr_ros.learning.selection import MapUpdate, UpdateSelector
 from vpr_ros.learning.updater import MapUpdater
 from vpr_ros.localizer import NewView
 from vpr_ros.route.route_map import RouteMap
-from vpr_ros.storage.file import Drive, Identity
+from vpr_ros.storage.file import Identity, LearnedDrive
 
 BACKLOG = 200  # Updates. Further ones are dropped, so that stopping stays quick.
 REST = 30.0  # Seconds without an update that end a drive.
@@ -44,7 +44,7 @@ class UpdateWorker:
         self._moved = time.monotonic() if view else self._moved
         self._send(self._selector.rest() if time.monotonic() > self._moved + REST / 2 else self._selector.after(view))
 
-    def news(self) -> Iterator[Drive | VprError]:
+    def news(self) -> Iterator[LearnedDrive | VprError]:
         """The drives that have been saved, and what has ended the learning."""
         while not self._outbox.empty():
             yield self._outbox.get()

@@ -12,7 +12,7 @@ from vpr_ros.descriptors.grids import pooled, unit
 from vpr_ros.errors import VprError
 from vpr_ros.landmarks import words
 from vpr_ros.landmarks.map_scenes import keypoints_of, vocabulary_of
-from vpr_ros.loops.verification import CellVerifier, Verifier, WordVerifier
+from vpr_ros.loops.verification import CellVerifier, LoopVerifier, WordVerifier
 from vpr_ros.route.route_map import RouteMap
 
 MOST_VALUES = 300_000_000
@@ -22,7 +22,7 @@ Progress = Callable[[Ints], Iterable[int]]
 
 class Scenes(NamedTuple):
     vectors: Floats  # Of unit length.
-    verifier: Verifier
+    verifier: LoopVerifier
 
 
 def of_words(route_map: RouteMap, progress: Progress = iter) -> Scenes:

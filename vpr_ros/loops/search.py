@@ -13,7 +13,7 @@ from vpr_ros.loops import alignment, reduction
 from vpr_ros.loops.alignment import Cells
 from vpr_ros.loops.scenes import Scenes
 from vpr_ros.loops.trace import SHORTEST, Pair, Trace, has_left
-from vpr_ros.loops.verification import Verifier
+from vpr_ros.loops.verification import LoopVerifier
 from vpr_ros.route.graph import EXCLUSION_RADIUS
 from vpr_ros.route.route_map import RouteMap
 
@@ -50,7 +50,7 @@ class _LoopCollector:
         self.loops: list[list[Pair]] = []
         self._linked: dict[int, list[int]] = defaultdict(list)
 
-    def verify(self, later: int, earlier: int, verifier: Verifier) -> None:
+    def verify(self, later: int, earlier: int, verifier: LoopVerifier) -> None:
         route, span = self._routes[earlier], self._map.graph.span(self._routes[later])
         if not len(others := self._allowed(route, later, np.array([earlier]))):
             return
@@ -102,6 +102,6 @@ def significant_traces(cells: Cells) -> list[Ints]:
     """Those of either direction that score above what shuffled columns usually reach, best first."""
     rng, width = np.random.default_rng(0), int(cells.columns.max(initial=0)) + 1
     shuffles = (cells._replace(columns=rng.permutation(width)[cells.columns]) for _ in range(SHUFFLES))
-    shuffled = float(np.median([alignment.scores(each, PENALTY)[0].max(initial=0) for each in shuffles]))
-    found = [trace for each in (cells, cells.mirrored()) for trace in alignment.traces(each, PENALTY, shuffled)]
+    threshold = float(np.median([alignment.scores(each, PENALTY)[0].max(initial=0) for each in shuffles]))
+    found = [trace for each in (cells, cells.mirrored()) for trace in alignment.traces(each, PENALTY, threshold)]
     return sorted(found, key=lambda trace: -cells.values[trace].sum())

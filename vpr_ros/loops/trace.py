@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vpr_ros.arrays import Ints
-from vpr_ros.loops.verification import Verifier
+from vpr_ros.loops.verification import LoopVerifier
 from vpr_ros.storage.editing import Link
 
 SHORTEST = 4  # Keyframes, of both stretches.
@@ -31,7 +31,7 @@ Allowed = Callable[[int, Ints], Ints]
 
 
 class Trace:
-    def __init__(self, seed: Pair, verifier: Verifier, allowed: Allowed) -> None:
+    def __init__(self, seed: Pair, verifier: LoopVerifier, allowed: Allowed) -> None:
         self._pairs, self._verifier, self._allowed = deque([seed]), verifier, allowed
 
     def extend(self, place: int) -> bool:
@@ -67,7 +67,7 @@ def _trimmed(pairs: list[Pair]) -> list[Pair]:
     return pairs[: 1 + max(range(len(pairs)), key=lambda at: (ahead * pairs[at].earlier, pairs[at].score))]
 
 
-def has_left(pair: Pair, verifier: Verifier) -> bool:
+def has_left(pair: Pair, verifier: LoopVerifier) -> bool:
     """Whether the robot was elsewhere in between, and has not just kept one distant view in sight.
 
     The place that is asked divides the way in the golden ratio, so that it is not the same place on another lap.

@@ -17,7 +17,7 @@ FEWEST_WORDS, WORDS_OVER_BACKGROUND = 8, 3.0
 LEAST_AGREEMENT, AGREEMENT_OVER_BACKGROUND = 0.42, 0.18
 
 
-class Verifier(Protocol):
+class LoopVerifier(Protocol):
     def best(self, place: int, others: Ints) -> tuple[int, float]:
         """The one of the others that fits best, and how well: from 1 upwards they are the same place."""
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from vpr_ros.errors import PoseError
 from vpr_ros.poses.pose import Pose
 from vpr_ros.poses.reading import Fix, PoseFrame, Reading
-from vpr_ros.poses.track import LATEST_ARRIVAL, Track
+from vpr_ros.poses.track import LATEST_ARRIVAL, PoseBuffer
 
 NEAR_ENOUGH = 0.1  # Seconds before the first reading or after the last for which a pose is still given.
 MOST_WAITING = 10_000
@@ -20,7 +20,7 @@ class PoseAssociator:
     def __init__(self, frame: PoseFrame | None, last_pose: Pose | None, datum: Fix | None) -> None:
         """For a route that has this frame and ends at this pose so far, in a map with this GPS datum."""
         self.frame, self._last_pose, self._datum = frame, last_pose, datum
-        self._track, self._newest = Track(), Reading(-1e18, Pose())
+        self._track, self._newest = PoseBuffer(), Reading(-1e18, Pose())
         self._waiting: deque[tuple[int, float]] = deque(maxlen=MOST_WAITING)
         self._seam: Pose | None = None
 

@@ -13,7 +13,7 @@ STANDING = 0.5  # Metres.
 LATEST_ARRIVAL = 1.0
 
 
-class Track:
+class PoseBuffer:
     def __init__(self) -> None:
         self._stamps: list[float] = []
         self._poses: list[Pose] = []

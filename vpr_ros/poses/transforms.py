@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vpr_ros.poses.pose import Pose
-from vpr_ros.poses.track import Track
+from vpr_ros.poses.track import PoseBuffer
 
 HELD = 2.5  # Seconds for which an upper link, such as a localizer's correction, is taken to hold.
 MOST_FRAMES = 5000
@@ -15,7 +15,7 @@ class Chain:
     def __init__(self, parent: str, child: str) -> None:
         self._parent, self._child = parent.lstrip("/"), child.lstrip("/")
         self._parents: dict[str, str] = {}
-        self._tracks: dict[str, Track] = {}
+        self._tracks: dict[str, PoseBuffer] = {}
         self._newest: dict[str, tuple[float | None, Pose]] = {}  # A static link has no stamp.
 
     def add(self, parent: str, child: str, stamp: float, pose: Pose, is_static: bool) -> Pose | None:
@@ -28,7 +28,7 @@ class Chain:
         links = self._links()
         if is_static or child not in links:
             return None
-        self._tracks.setdefault(child, Track()).add(stamp, pose)
+        self._tracks.setdefault(child, PoseBuffer()).add(stamp, pose)
         if child != next((link for link in links if self._newest[link][0] is not None), None):
             return None
         total = Pose()

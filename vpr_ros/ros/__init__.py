@@ -1,1 +1,1 @@
-"""The ROS 2 side: thin nodes around the core. Nothing outside this folder imports ROS."""
+"""The ROS 2 side: thin nodes around the core. The core never imports ROS."""

@@ -6,7 +6,7 @@ from geometry_msgs.msg import Transform, TransformStamped, Vector3
 from std_msgs.msg import Header
 
 from vpr_ros.poses.pose import Pose
-from vpr_ros.poses.track import Track
+from vpr_ros.poses.track import PoseBuffer
 from vpr_ros.ros import conversions, pose_input
 from vpr_ros.ros.wiring import Wiring
 from vpr_ros.settings import LocalizationNodeSettings
@@ -19,7 +19,7 @@ class Broadcaster:
         self._publisher = wiring.node.create_publisher(self._type, "/tf", pose_input.DEPTH)
         wiring.undo.callback(wiring.node.destroy_publisher, self._publisher)
         # From TF itself: an odometry topic need not be what the tree is made of.
-        self._odometry, frames = Track(), (settings.odom_frame_id, settings.base_frame_id)
+        self._odometry, frames = PoseBuffer(), (settings.odom_frame_id, settings.base_frame_id)
         pose_input.listen(wiring, "tf", frames, lambda reading: self._odometry.add(reading.stamp, reading.pose))
 
     def send(self, pose: Pose, pose_frame: str, stamp: float) -> None:

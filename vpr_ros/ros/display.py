@@ -11,6 +11,7 @@ from visualization_msgs.msg import MarkerArray
 
 from vpr_ros.arrays import Floats, Image
 from vpr_ros.localizer import Localization
+from vpr_ros.match import Reason
 from vpr_ros.ros import conversions, markers
 from vpr_ros.ros.wiring import latched
 from vpr_ros.route.route_map import RouteMap
@@ -26,6 +27,7 @@ class Display:
         self._comparison = node.create_publisher(ImageMessage, "~/comparison", 1)
         self._window = node.create_publisher(ImageMessage, "~/dtw", 1)
         self._turn = 0
+        self._columns: Sequence[Column] = ()
 
     def show_map(self, route_map: RouteMap, frame: str) -> None:
         self._map, self.layout = route_map, Layout(route_map)
@@ -33,13 +35,11 @@ class Display:
         self._position: Floats | None = None
         self._routes.publish(MarkerArray(markers=list(markers.of_routes(self._factory, route_map, self.layout))))
 
-    def forget_drive(self) -> None:
-        self._columns: Sequence[Column] = ()
-
     def show(self, localization: Localization, frame: Sequence[Image], header: Header) -> None:
         """Without a guess, the robot is drawn where it was last."""
         (match, new_view), route_map = localization, self._map
-        self._columns = new_view.tracked.window if new_view else self._columns
+        if new_view or not frame or match.reason is Reason.BLIND:  # Without a picture there is no belief to show.
+            self._columns = new_view.tracked.window if new_view else ()
         if match.index is not None:
             self._position = self.layout.of(match.index)
         if self._robot.get_subscription_count():

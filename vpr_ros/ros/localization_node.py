@@ -12,9 +12,9 @@ from std_srvs.srv import Empty
 from vpr_ros.errors import VprError
 from vpr_ros.localizer import Localizer
 from vpr_ros.ros import parameters
-from vpr_ros.ros.active_localizer import ActiveLocalizer
 from vpr_ros.ros.display import Display
 from vpr_ros.ros.outputs import Outputs
+from vpr_ros.ros.pipeline import LocalizationPipeline
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.settings import LocalizationNodeSettings, LocalizerSettings
 
@@ -28,7 +28,7 @@ class LocalizationNode(LifecycleNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("vpr_localization", **options)
         self._localizer: Localizer | None = None
-        self._active: ActiveLocalizer | None = None
+        self._pipeline: LocalizationPipeline | None = None
         self._failure, self._is_starting = "", True
         self._values = parameters.declare(self, (LocalizationNodeSettings, LocalizerSettings), self._apply)
         self._outputs, self._display = Outputs(self), Display(self)
@@ -77,8 +77,8 @@ class LocalizationNode(LifecycleNode):
         if (cameras := len(route_map.header.sizes)) != len(settings.cameras):
             raise VprError(f"{route_map.path} was recorded with {cameras} camera(s), not with {list(settings.cameras)}")
         old, self._localizer = self._localizer, Localizer(route_map, LocalizerSettings.picked_from(values))
-        if self._active:
-            self._active.use(self._localizer)
+        if self._pipeline:
+            self._pipeline.use(self._localizer)
         if old:
             old.map.close()
         self.get_logger().info(
@@ -88,23 +88,23 @@ class LocalizationNode(LifecycleNode):
     def _start(self) -> None:
         assert self._localizer, "the lifecycle configures before it activates"
         settings = LocalizationNodeSettings.picked_from(self._values)
-        self._active = ActiveLocalizer(self, settings, self._localizer, self._outputs, self._display)
+        self._pipeline = LocalizationPipeline(self, settings, self._localizer, self._outputs, self._display)
 
     def _stop(self) -> None:
-        if self._active:
-            self._active.close()
+        if self._pipeline:
+            self._pipeline.close()
             self._outputs.flush()
-        self._active = None
+        self._pipeline = None
 
     def _apply(self, values: parameters.Values, names: set[str]) -> None:
-        if self._active and names - LIVE:
+        if self._pipeline and names - LIVE:
             raise VprError(f"{', '.join(sorted(names - LIVE))} cannot change while the node is active; deactivate it")
         if self._localizer and names & {*NEEDS_LOADING, "cameras"}:
             self._load(values)
-        if self._active:
-            self._active.settings = LocalizationNodeSettings.picked_from(values)
+        if self._pipeline:
+            self._pipeline.settings = LocalizationNodeSettings.picked_from(values)
 
     def _reinitialize(self, _request: Empty.Request, response: Empty.Response) -> Empty.Response:
-        if self._active:
-            self._active.reset()
+        if self._pipeline:
+            self._pipeline.reset()
         return response

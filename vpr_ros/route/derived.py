@@ -44,7 +44,7 @@ class Derived:
         self._page, self._learned = np.dtype([*KEYFRAME, ("step", "<f4"), *codes]), np.dtype([*LEARNED, *codes])
 
     def per_keyframe(self) -> Columns:
-        """KEYFRAME's columns, each scored descriptor's codes, and "step": each one's z-score with the last."""
+        """KEYFRAME's columns, each scored descriptor's codes, and "step": each keyframe's z-score against the last."""
         columns, end = {name: np.empty(self.count, self._page[name]) for name in self._page.names or ()}, 0
         stored = (np.frombuffer(data, self._page) for data in (self._file.derived("page") if self._paged else ()))
         for page in chain(stored, (page for _, page in self._missing_pages())):
@@ -62,15 +62,14 @@ class Derived:
 
     def learned(self) -> Floats:
         """LEARNED's columns and the codes of each appearance that drives have added, in order of keyframes."""
-        return self._stored_learned() if self._paged else self._learned_anew(self._stored_learned())
+        stored = self._stored_learned()
+        return stored if len(stored) else self._learned_anew(stored)
 
-    def store(self, with_learned: bool = False) -> None:
-        """Whoever changes what the map has learned must store that too."""
+    def store(self) -> None:
         rows = [] if self._paged else [("model", self.count, _saved(self.model))]
         rows += [("page", end, page.tobytes()) for end, page in self._missing_pages()]
         rows += [("poses", int(page[-1, 0]) + 1, page.tobytes()) for page in self._missing_poses()]
-        if with_learned or not self._paged:
-            rows.append(("learned", 0, self._learned_anew(self._stored_learned()).tobytes()))
+        rows.append(("learned", 0, self._learned_anew(self._stored_learned()).tobytes()))
         store_derived(self._file, rows, replace_all=not self._paged)
 
     def _stored_learned(self) -> Floats:

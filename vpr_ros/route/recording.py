@@ -34,7 +34,8 @@ class Recording:
             routes, self._waypoints = (file.routes(), file.waypoints()) if file else ([], {})
             self.count = self._first = file.count() if file else 0
             names = [route.name for route in routes]
-            last_name = names[file.keyframes(self.count - 1, self.count)[0][0]] if file else FIRST_NAME
+            last = file.keyframes(self.count - 1, self.count) if file else []
+            last_name = names[last[0][0]] if last else FIRST_NAME
             self.name = checked_name(name, "route") if name else last_name
             self._number = names.index(self.name) if self.name in names else len(routes)
             frame = routes[self._number].frame if self.name in names else None

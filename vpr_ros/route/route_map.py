@@ -44,7 +44,7 @@ class RouteMap:
         links = file.links()
         self.graph.link(links[self.trajectory.may_coincide(*self.graph.places[links].T)])
         places, appearances = range(len(self)), Appearances(file, derived.model, len(self), derived.learned())
-        # Its model made the codes, so every submap retrieves with that one.
+        # The whole map's model made the codes, so every submap retrieves with that one.
         self.whole = Submap(self.graph, places, weights, derived.model, appearances, self._aliasing(places))
 
     @classmethod

@@ -38,7 +38,7 @@ class KeyframeQuality(NamedTuple):
     """For each keyframe, in driving order. Without pictures, brightness and detail are NaN."""
 
     aliases: Ints
-    alias_shares: Floats  # The similarity of the best other place, as a share of what makes the tracker hesitate.
+    alias_shares: Floats  # The similarity to the best other place, as a share of what makes the tracker hesitate.
     brightness: Floats
     detail: Floats
     fits: Floats  # Of the recording to the latest learned drives. NaN where none has come by.

@@ -44,7 +44,7 @@ def damage_reported(path: Path) -> Iterator[None]:
         yield
     except sqlite3.OperationalError as error:
         raise MapError(f"cannot use the map {path}: {error}") from error
-    except (sqlite3.Error, TypeError, ValueError, KeyError, BadFrameError) as error:
+    except (sqlite3.Error, TypeError, ValueError, LookupError, BadFrameError) as error:
         raise MapError(f"the map {path} is truncated or damaged: {error}") from error
 
 
@@ -80,18 +80,18 @@ def connect_to_read(path: Path) -> sqlite3.Connection:
     journal = Path(f"{path.resolve()}-journal")
     try:
         if journal.exists():  # One left by a killed recorder must be rolled back, which takes a writable connection.
-            whole(path, connect(path, "rw")).close()
-        return whole(path, connect(path, "ro"))
+            untruncated(path, connect(path, "rw")).close()
+        return untruncated(path, connect(path, "ro"))
     except sqlite3.OperationalError:
         if not journal.exists():
             raise
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(shutil.copyfile(path, Path(scratch) / "map"))
         shutil.copyfile(journal, f"{copy}-journal")
-        return whole(copy, connect(copy, "rw"))
+        return untruncated(copy, connect(copy, "rw"))
 
 
-def whole(path: Path, db: sqlite3.Connection) -> sqlite3.Connection:
+def untruncated(path: Path, db: sqlite3.Connection) -> sqlite3.Connection:
     # SQLite notices missing pages, but reads a cut through the last one as zeros.
     db.execute("SELECT count(*) FROM header").fetchone()
     if path.stat().st_size % db.execute("PRAGMA page_size").fetchone()[0]:

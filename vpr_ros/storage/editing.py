@@ -11,7 +11,7 @@ from typing import Any
 
 from vpr_ros.errors import MapError
 from vpr_ros.storage.access import check_writable, claimed, damage_reported, failures_reported
-from vpr_ros.storage.file import Drive, MapFile, checked_name, checksum
+from vpr_ros.storage.file import LearnedDrive, MapFile, checked_name, checksum
 from vpr_ros.storage.schema import DERIVED_VERSION, DRIVE_TABLES
 
 Row = tuple[str, tuple[Any, ...]]  # An SQL statement and its values.
@@ -106,7 +106,7 @@ class Draft:
     def put_vocabulary(self, centres: bytes) -> None:
         self.file.db.execute("INSERT OR IGNORE INTO vocabulary VALUES (0, ?)", (centres,))
 
-    def end_drive(self, drive: Drive) -> None:
+    def end_drive(self, drive: LearnedDrive) -> None:
         self.file.db.execute("INSERT INTO drives VALUES (?, ?, ?, ?)", drive)
 
     def remove_drive(self, number: int, restore_displaced: bool) -> None:

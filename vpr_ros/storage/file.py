@@ -23,7 +23,7 @@ from vpr_ros.descriptors.registry import PRESETS, DescriptorSpec
 from vpr_ros.errors import MapError
 from vpr_ros.poses.pose import Pose
 from vpr_ros.poses.reading import Fix, PoseFrame
-from vpr_ros.storage.access import check_start, check_writable, connect, connect_to_read, damage_reported, whole
+from vpr_ros.storage.access import check_start, check_writable, connect, connect_to_read, damage_reported, untruncated
 from vpr_ros.storage.schema import DERIVED_VERSION, upgrade
 
 LONGEST_NAME, MOST_KEYFRAMES = 100, 10_000_000
@@ -38,7 +38,7 @@ class Route(NamedTuple):
     frame: PoseFrame | None = None  # Of its poses, if it has any.
 
 
-class Drive(NamedTuple):
+class LearnedDrive(NamedTuple):
     number: int
     name: str
     time: float  # When it was learned, in seconds since 1970.
@@ -81,6 +81,8 @@ class MapFile:
             raise MapError(f"{path} has {self.count():,} keyframes, beyond the limit of {MOST_KEYFRAMES:,}")
         if self.header.descriptor.preset not in PRESETS:
             raise MapError(f"{path} uses the descriptor {self.header.descriptor.preset!r}; upgrade vpr_ros to read it")
+        if set(self.header.shapes) != {"hog", *self.header.descriptor.beside_hog}:
+            raise MapError(f"the map {path} is damaged: its header lists other grids than its descriptor has")
 
     @classmethod
     def create(cls, path: Path, header: Header) -> MapFile:
@@ -98,7 +100,7 @@ class MapFile:
         if writable:
             check_writable(path)
         with damage_reported(path):
-            db = whole(path, connect(path, "rw")) if writable else connect_to_read(path)
+            db = untruncated(path, connect(path, "rw")) if writable else connect_to_read(path)
             upgrade(db, for_good=writable)
             return cls(path, db)
 
@@ -164,9 +166,9 @@ class MapFile:
             records = np.frombuffer(b"".join(blobs), self.header.layout).reshape(len(keyframes))
         return {name: _unpacked(records[name]) for name in self.header.shapes}
 
-    def drives(self) -> list[Drive]:
+    def drives(self) -> list[LearnedDrive]:
         with damage_reported(self.path):
-            return list(map(Drive._make, self.db.execute("SELECT * FROM drives ORDER BY id")))
+            return list(map(LearnedDrive._make, self.db.execute("SELECT * FROM drives ORDER BY id")))
 
     def learned(self) -> Iterator[tuple[int, int, float]]:
         """The keyframe, the drive and the turn of each learned appearance."""

@@ -6,6 +6,7 @@ import sqlite3
 
 APPLICATION_ID = int.from_bytes(b"VPRM", "big")
 
+# The file keeps its own names: `sightings` holds landmark observations, and the header's `recipe` a DescriptorSpec.
 # What each format adds to the one before. A released entry never changes.
 FORMATS = (
     """

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vpr_ros.poses.pose import Pose
 from vpr_ros.poses.reading import Reading
-from vpr_ros.poses.track import Track
+from vpr_ros.poses.track import PoseBuffer
 
 LATEST = 0.25  # Seconds by which odometry may lag behind an image.
 SLOWEST, FASTEST = 0.01, 100.0  # Metres a second. Odometry that leaps further has been reset.
@@ -29,7 +29,7 @@ class Travel(NamedTuple):
 
 class Odometer:
     def __init__(self) -> None:
-        self._track, self._travel, self._stamp = Track(), Travel(), 0.0
+        self._track, self._travel, self._stamp = PoseBuffer(), Travel(), 0.0
 
     def add(self, reading: Reading) -> None:
         self._track.add(reading.stamp, reading.pose)

@@ -24,7 +24,7 @@ from vpr_ros.tracking.scores import Scores, background_of
 
 MOST_VALUES = 500_000_000
 PAGE = 1024
-COSINE_OF_A_SPREAD = 0.04
+COSINE_PER_Z = 0.04
 BLIND, UNDECIDED = Match(State.LOST, Reason.BLIND), Match(State.SEARCHING, Reason.STARTING)
 
 
@@ -70,7 +70,7 @@ class DenseSimilarities:
     def _similarities(self, grids: Grids) -> Floats:
         if self._is_centred:
             view = self._normalizer.update(self.map.whole, grids)
-            return COSINE_OF_A_SPREAD * Scores(view, background_of(view)).against(self._stacks)
+            return COSINE_PER_Z * Scores(view, background_of(view)).against(self._stacks)
         each = [stack @ unit(np.nan_to_num(grids[name]).ravel()) for name, stack in self._stacks.items()]
         return sum(each[1:], each[0]) / len(each)
 

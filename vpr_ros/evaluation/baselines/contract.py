@@ -57,7 +57,7 @@ def follow(matcher: Matcher, frontend: Frontend, frames: Iterable[Frame]) -> Ite
 
 
 def runner_up(scores: Floats, place: int) -> float:
-    """The best merit of any other place."""
+    """The best score of any other place."""
     return float(
         np.delete(scores, slice(max(0, place - EXCLUSION_RADIUS), place + EXCLUSION_RADIUS + 1)).max(
             initial=scores.min()

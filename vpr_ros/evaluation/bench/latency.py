@@ -19,7 +19,7 @@ from vpr_ros.ros.main import keep_to_loopback, localization_node, ros_context
 from vpr_ros.route.route_map import RouteMap
 
 PROFILE = "fastdds_large_images.xml"
-FULL_HD, WARMING = (1920, 1080), 30  # The latter in frames, in which the link and the framing settle.
+FULL_HD, WARMING = (1920, 1080), 30  # The latter in frames, in which the link and the aspect ratio settle.
 
 
 def rows(workload: Workload) -> Iterator[Row]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from vpr_ros.arrays import Image
 from vpr_ros.descriptors import dino
-from vpr_ros.descriptors.contract import Network
+from vpr_ros.descriptors.contract import NetworkOptions
 from vpr_ros.evaluation.bench import workload
 from vpr_ros.evaluation.bench.workload import Row, Workload, milliseconds
 from vpr_ros.frontend.describer import extract
@@ -27,7 +27,7 @@ def rows(setup: Workload) -> Iterator[Row]:
     frames = list(workload.street(workload.ROUTE, workload.SIZE, distances, night=True))
     ours = Localizer(route_map)
     plain = Localizer(route_map)
-    network = dino.load(Network(fingerprint=route_map.header.descriptor.fingerprint), precision="float32")
+    network = dino.load(NetworkOptions(fingerprint=route_map.header.descriptor.fingerprint), precision="float32")
     matches: tuple[list[Match], list[Match]] = [], []
 
     def with_floats(image: Image, stamp: float) -> None:

@@ -34,7 +34,7 @@ from vpr_ros.sources.source import Frame
 WATCH_PERIOD, REMINDER_PERIOD = 0.05, 1.0
 
 
-class ActiveLocalizer:
+class LocalizationPipeline:
     def __init__(
         self, node: Node, settings: LocalizationNodeSettings, localizer: Localizer, outputs: Outputs, display: Display
     ) -> None:
@@ -71,7 +71,6 @@ class ActiveLocalizer:
 
     def reset(self, near: Sequence[int] = ()) -> None:
         self._localizer.reset(near)
-        self._display.forget_drive()
         self._withdraw(Match(State.SEARCHING, Reason.STARTING))
 
     def close(self) -> None:
