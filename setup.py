@@ -8,7 +8,7 @@ setup(
     description="Visual route localization for ROS 2",
     license="Apache-2.0",
     packages=find_packages(include=["vpr_ros*"]),
-    package_data={"vpr_ros": ["py.typed", "descriptors/*.npz"]},
+    package_data={"vpr_ros": ["py.typed", "descriptors/*.npz", "tracking/*.json"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/vpr_ros"]),
         ("share/vpr_ros", ["package.xml"]),

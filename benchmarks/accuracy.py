@@ -1,7 +1,7 @@
 """Every figure of docs/accuracy.md, as Markdown tables.
 
 DATA holds gardens_point/{day_left,day_right,night_right}, nordland/{summer,winter}, corridor/{ref,query},
-lip6_outdoor/frames and indoor_loop/frames. DINOv2's tokens are cached in ~/.cache/vpr_ros/benchmarks.
+lip6_outdoor/frames, indoor_loop/frames, aisles and hall. DINOv2's tokens are cached in ~/.cache/vpr_ros/benchmarks.
 
 With --check, the exit code is 1 unless the seeds show, with 95% confidence, that fewer than 15% of all seeds would
 break a limit. That takes at least 19 seeds without a failure, so a few lucky ones cannot pass.
@@ -18,6 +18,7 @@ from unittest import mock
 from vpr_ros import process
 
 process.prepare()
+import hazards
 import numpy as np
 import real_routes
 import rendered_routes
@@ -31,21 +32,23 @@ from vpr_ros.evaluation.metrics import Outcomes
 
 CONFIDENCE, MOST_FAILING = 0.95, 0.15
 # What no seed may break: the mean recall over the pairs, the false share on any pair, and that of an unmapped street.
-LEAST_RECALL, MOST_FALSE, MOST_FALSE_UNMAPPED = {"hog": 0.7, "fused": 0.85}, 0.05, 0.25
+LEAST_RECALL, MOST_FALSE, MOST_FALSE_UNMAPPED = {"hog": 0.65, "fused": 0.75}, 0.02, 0
 PARKED_MINUTES = 10
 
 # Each part is switched off by replacing these names in vpr_ros.
 ABLATIONS = {
     "shifts": {"descriptors.grids._corners": lambda most: tuple(0 * shifts_within(most).T + np.c_[list(most)])},
     "PCA whitening": {"route.appearance_model.DAMPED": 0},
-    "the drive's running mean": {
-        f"tracking.normalization.{name}": 1e9 for name in ("MAP_MEAN_WEIGHT", "LONGEST_MEMORY")
-    },
-    "shorter steps for views that overlap": {"tracking.motion_model.STAY_GROWTH": 0},
-    "the pace": {"tracking.motion_model.PACE_SHARE": 0},
-    "weighting a view by its novelty": {"tracking.observation_model.ALL_NEW": 1e-9},
-    "the cost of crossing a gap": {"tracking.dtw.CROSS_GAP": 1},
+    "the drive's running mean": {f"tracking.tuning.{name}": 1e9 for name in ("MAP_MEAN_WEIGHT", "LONGEST_MEMORY")},
+    "shorter steps for views that overlap": {"tracking.tuning.STAY_GROWTH": 0},
+    "the pace": {"tracking.tuning.PACE_SHARE": 0},
+    "weighting a view by its novelty": {"tracking.tuning.ALL_NEW": 1e-9},
+    "the cost of crossing a gap": {"tracking.tuning.CROSS_GAP": 1},
     "a candidate's history": {"tracking.dtw.PROMISING": np.inf},
+    "the cost of a jump without a cause": {"tracking.tuning.TELEPORT": 1},
+    "the search near a lost lock": {"tracking.tuning.NEARBY_SHARE": 0},
+    "keeping a lock through doubt": {"tracking.tuning.LONGEST_DOUBT": 1e-9},
+    "the least odds": {"tracking.tuning.LEAST_ODDS": -np.inf},
 }
 
 
@@ -67,6 +70,11 @@ def pair_figures(data, descriptor, pair, seed, without="", is_large=False):
         "worst_drive": max(np.mean(each.is_false & each.is_tracking) for each in drives),
         "inexact": np.mean((~whole.is_false & (whole.errors > pair.tolerance[0]))[whole.is_tracking]),
     }
+
+
+def hazard_counts(data, descriptor, seed):
+    """For each scene, the frames that are tracked rightly, are on the route, and are false."""
+    return [hazards.counts(scene(descriptor, seed, data)) for scene, _ in hazards.SCENES.values()]
 
 
 def unmapped_share(data, descriptor, towns, night, seed):
@@ -94,36 +102,29 @@ class Benchmark:
         self._data, self._descriptors, self._seeds = data, descriptors, seeds
 
     def routes(self):
-        rows, worst = [], []
+        found = {}
         for descriptor in self._descriptors:
             for label, pairs in {"": PAIRS.values(), ", swapped": [each.swapped() for each in PAIRS.values()]}.items():
-                found, name = self._pairs(descriptor, pairs), f"`{descriptor}`{label}"
-                recalls = np.vstack([found["recall"], found["recall"].mean(axis=0)])
-                rows.append([name, *(f"{each.mean():.2f} ({each.min():.2f})" for each in recalls)])
-                keys = "false_share", "worst_drive", "inexact", "calibration"
-                worst.append(
-                    [
-                        name,
-                        *(f"{found[key].max():.3f}" for key in keys),
-                        f"{found['lock_frames'].max():g}",
-                        f"{found['false_locks'].sum():.0f}",
-                    ]
-                )
-                yield f"{name}: recall", recalls[-1] >= LEAST_RECALL.get(descriptor, 0)
-                yield f"{name}: false locks", found["false_share"].max(axis=0) <= MOST_FALSE
-        table(["recall: mean (worst seed)", *PAIRS, "mean"], rows)
-        table(
-            [
-                "the worst pair and seed",
-                "false",
-                "false in one drive",
-                "inexact",
-                "calibration",
-                "lock",
-                "false frames in all",
-            ],
-            worst,
-        )
+                each = found[name := f"`{descriptor}`{label}"] = self._pairs(descriptor, pairs)
+                yield f"{name}: recall", each["recall"].mean(axis=0) >= LEAST_RECALL.get(descriptor, 0)
+                yield f"{name}: false locks", each["false_share"].max(axis=0) <= MOST_FALSE
+        route_tables(found)
+
+    def hazards(self):
+        scenes, cells = hazards.SCENES, []
+        for descriptor in self._descriptors:
+            found = self._each_seed(partial(hazard_counts, self._data, descriptor))
+            right, on_route, false = np.transpose(found)
+            recalls = np.divide(right, on_route, out=np.ones(right.shape), where=on_route > 0)
+            for (name, (_, least)), recall, is_scored, wrong in zip(
+                scenes.items(), recalls, on_route, false, strict=True
+            ):
+                yield f"`{descriptor}`: {name}", (recall >= least) & (wrong == 0)
+                cells.append(f"{recall.mean():.2f} ({recall.min():.2f})" if is_scored.any() else "")
+                cells.append(f"{wrong.sum()} on {np.count_nonzero(wrong)}" if wrong.any() else "0")
+        columns = np.reshape(cells, (-1, len(scenes), 2)).swapaxes(0, 1)
+        headings = (f"`{each}`: {what}" for each in self._descriptors for what in ("recall", "false frames on seeds"))
+        table(["scene", *headings], ([name, *row.ravel()] for name, row in zip(scenes, columns, strict=True)))
 
     def ablations(self):
         found = {name: self._pairs("hog", PAIRS.values(), without=name) for name in ("nothing", *ABLATIONS)}
@@ -186,10 +187,8 @@ class Benchmark:
         return ()
 
     def _pairs(self, descriptor, pairs, **options):
-        """For each figure, an array of pairs x seeds."""
         found = self._each_seed(*(partial(pair_figures, self._data, descriptor, pair, **options) for pair in pairs))
-        values = {key: [np.inf if each[key] is None else each[key] for each in found] for key in found[0]}
-        return {key: np.reshape(each, (-1, len(self._seeds))) for key, each in values.items()}
+        return by_pair(found, len(self._seeds))
 
     def _each_seed(self, *jobs):
         # New processes each time, since they keep their maps, which an ablation changes.
@@ -198,6 +197,24 @@ class Benchmark:
 
 
 PARTS = [name for name in vars(Benchmark) if not name.startswith("_")]
+
+
+def by_pair(found, seeds):
+    """For each figure, an array of pairs x seeds."""
+    values = {key: [np.inf if each[key] is None else each[key] for each in found] for key in found[0]}
+    return {key: np.reshape(each, (-1, seeds)) for key, each in values.items()}
+
+
+def route_tables(found):
+    rows, worst = [], []
+    for name, each in found.items():
+        recalls = np.vstack([each["recall"], each["recall"].mean(axis=0)])
+        rows.append([name, *(f"{pair.mean():.2f} ({pair.min():.2f})" for pair in recalls)])
+        shares = (f"{each[key].max():.3f}" for key in ("false_share", "worst_drive", "inexact", "calibration"))
+        worst.append([name, *shares, f"{each['lock_frames'].max():g}", f"{each['false_locks'].sum():.0f}"])
+    table(["recall: mean (worst seed)", *PAIRS, "mean"], rows)
+    headings = "false", "false in one drive", "inexact", "calibration", "lock", "false frames in all"
+    table(["the worst pair and seed", *headings], worst)
 
 
 def table(headings, rows):

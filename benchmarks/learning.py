@@ -90,7 +90,6 @@ def gardens_point(folder, output):
     for title, path in {"not learned": bare, "first half learned": learn(half, day[:100]), "learned": learned}.items():
         report(f"second half, {title}", path, second_half, "--truth", truth)
     report("single images", learned, night, *aligned, "--matcher", SINGLE_IMAGES, seeds=1)
-    report("verified by landmarks", learned, night, *aligned, "--verify-landmarks", seeds=1)
 
 
 def lip6(folder, output):
@@ -98,7 +97,6 @@ def lip6(folder, output):
     path = learn(record(output / "lip6.vprmap", images[:second]), images[second:third])
     drive, options = part(folder, slice(third, None), output / "third_lap"), ("--truth", "aligned", "--tolerance", 12)
     report("lip6", path, drive, *options, "--matcher", f"dtw,{SINGLE_IMAGES}", seeds=1)
-    report("lip6, verified by landmarks", path, drive, *options, "--verify-landmarks", seeds=1)
 
 
 def growth(output):

@@ -31,10 +31,12 @@ class Trial(NamedTuple):
     starts: Sequence[int] = (0,)  # The steps at which the robot is put down.
     rate: float = 10.0
     odometry: Sequence = ()  # A pose for each step.
+    told: range = range(0)  # The frames of the teach run among which the robot is said to start.
 
     def localizations(self):
         with closing(RouteMap.open(self.map_path)) as route_map:
             localizer = Localizer(route_map)
+            localizer.reset(np.flatnonzero(np.isin(route_map.ref_frames, self.told)))
             for step, image in enumerate(self.images):
                 if self.odometry:
                     localizer.add_odometry(Reading(step / self.rate, self.odometry[step]))

@@ -19,5 +19,4 @@
     threads: 1
     timeout: 1.0
     transform_tolerance: 0.5
-    verify_landmarks: false
     weights: ""

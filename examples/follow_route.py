@@ -19,7 +19,7 @@ from std_msgs.msg import Float32, Int32, String
 from vpr_ros.simulation.outing import Outing
 from vpr_ros.simulation.street import Spot
 
-SPEED = 2.5  # Metres a second.
+SPEED, CREEPING = 2.5, 0.5  # Metres a second.
 GAIN = 6.0  # Radians a second for each image width of heading offset.
 STEP = 0.05  # Seconds.
 
@@ -29,14 +29,17 @@ class Pilot(Node):
 
     def __init__(self):
         super().__init__("pilot")
-        self.index, self.heading, self.has_arrived = -1, 0.0, False
+        self.index, self.heading, self.has_arrived, self.creep = None, 0.0, False, 2.0  # Metres left to creep.
         self.create_subscription(Int32, "vpr_localization/index", lambda m: setattr(self, "index", m.data), 1)
         self.create_subscription(Float32, "vpr_localization/heading", lambda m: setattr(self, "heading", m.data), 1)
         self.create_subscription(String, "vpr_localization/route_end", lambda _: setattr(self, "has_arrived", True), 1)
 
     def command(self):
-        """Forward speed and turn rate. Without a lock, stand."""
-        return (0.0, 0.0) if self.index < 0 or self.has_arrived else (SPEED, GAIN * self.heading)
+        """Forward speed and turn rate. Without a lock it stands, but first it creeps: one view may not be enough."""
+        if self.index is None or self.has_arrived:
+            return 0.0, 0.0
+        self.creep = 0.0 if self.index >= 0 else self.creep - CREEPING * STEP
+        return (SPEED, GAIN * self.heading) if self.index >= 0 else (CREEPING * (self.creep > 0), 0.0)
 
 
 def main():
@@ -55,7 +58,7 @@ def main():
         camera.publish(image)
 
     pilot.create_timer(STEP, simulate)
-    pilot.get_logger().info("Standing until vpr_localization is tracking")
+    pilot.get_logger().info("Creeping until vpr_localization is tracking")
     while not pilot.has_arrived:
         rclpy.spin_once(pilot)
     along, aside = town.street.nearest(robot.x, robot.y)

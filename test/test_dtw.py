@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vpr_ros.route.graph import Graph
-from vpr_ros.tracking import dtw
+from vpr_ros.tracking import dtw, tuning
 
 NO_HINT = np.empty(0, np.intp)
 
@@ -16,16 +16,18 @@ def dense(routes, gaps, offsets, chances, table):
     count, beliefs = len(routes), []
     probabilities, off_route = np.zeros(count), 1.0
     for view, ratios in enumerate(table):
-        returning = off_route * (dtw.RETURN if view else dtw.START_ON_ROUTE)
-        arriving = np.full(count, (returning + dtw.JUMP * probabilities.sum()) / count)
+        returning = off_route * (tuning.RETURN if view else tuning.START_ON_ROUTE)
+        arriving = np.full(count, (returning + tuning.JUMP * probabilities.sum()) / count)
         for keyframe in range(count):
             own = [other for other in range(count) if routes[other] == routes[keyframe]]
             here = own.index(keyframe)
             for offset, chance in zip(offsets, chances, strict=True):
                 if 0 <= here + offset < len(own):
                     first, last = sorted((here, here + offset))
-                    toll = dtw.CROSS_GAP if any(gaps[each] for each in own[first + 1 : last + 1]) else 1
-                    arriving[own[here + offset]] += probabilities[keyframe] * (1 - dtw.JUMP - dtw.LEAVE) * chance * toll
+                    toll = tuning.CROSS_GAP if any(gaps[each] for each in own[first + 1 : last + 1]) else 1
+                    arriving[own[here + offset]] += (
+                        probabilities[keyframe] * (1 - tuning.JUMP - tuning.LEAVE) * chance * toll
+                    )
         off_route, probabilities = 1 - arriving.sum(), arriving * ratios
         total = probabilities.sum() + off_route
         probabilities, off_route = probabilities / total, off_route / total
@@ -42,7 +44,7 @@ def sparse(routes, gaps, offsets, chances, table, candidates):
     return beliefs, online
 
 
-@given(st.integers(0, 2**32 - 1), st.integers(1, dtw.BEAM), st.integers(1, 3), st.integers(-3, 0))
+@given(st.integers(0, 2**32 - 1), st.integers(1, tuning.BEAM), st.integers(1, 3), st.integers(-3, 0))
 def test_with_every_keyframe_as_a_candidate_it_is_the_dense_recurrence(seed, count, route_count, backwards):
     rng = np.random.default_rng(seed)
     routes = np.unique(rng.integers(0, route_count, count), return_inverse=True)[1]
@@ -71,7 +73,7 @@ def test_a_late_candidate_enters_with_its_history_and_the_path_is_traced_back():
     problem = np.zeros(count, int), np.zeros(count, bool), np.arange(3), np.full(3, 1 / 3)
     offered = iter([[50]] * 5 + [[16]])
     late, _ = sparse(*problem, table, lambda _: np.array(next(offered)))
-    without_history = dtw.RETURN / count * 20
+    without_history = tuning.RETURN / count * 20
     assert late[-1, 16] > 50 * without_history
 
     _, online = sparse(*problem, table, lambda ratios: np.array([ratios.argmax()]))
@@ -92,4 +94,4 @@ def test_the_work_for_a_column_does_not_follow_the_size_of_the_map():
                 dtw.Transitions(np.arange(6), lambda *_: np.full(6, 1 / 6)), likelihood_ratios, np.arange(view, 900, 30)
             )
         asked.append(max(sizes))
-    assert max(asked) <= 6 * dtw.BEAM + 30
+    assert max(asked) <= 6 * tuning.BEAM + 30

@@ -71,7 +71,7 @@ def test_after_a_kill_at_any_moment_the_map_opens_with_all_that_was_committed(sh
         assert writer.returncode == -signal.SIGKILL
         route_map = RouteMap.open(path)
         assert route_map.file.db.execute("PRAGMA integrity_check").fetchone() == ("ok",)
-        assert route_map.whole.grids(np.arange(len(route_map) + len(route_map.whole.appearances.learned)))
+        assert route_map.submap_of(0).grids(np.arange(len(route_map) + len(route_map.learned)))
         assert (len(route_map.file.drives()) if job == "learn" else len(route_map)) >= committed
         route_map.close()
 

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scenes import assert_follows, read_csv, repainted, run, write_folder
+from scenes import read_csv, write_folder
 
-from vpr_ros import Localizer, LocalizerSettings, MapError, RouteMap
 from vpr_ros.landmarks import observation, scene
 from vpr_ros.landmarks.recognizers import LandmarkRecognizer, Retrieval
 from vpr_ros.landmarks.scene import Scene
@@ -82,16 +81,3 @@ def test_single_images_are_placed_in_any_order(vpr, town, tmp_path, matcher):
     vpr("localize", path, write_folder(tmp_path / "drive", shots), "-o", tmp_path / "a.csv", "--matcher", matcher)
     found = [int(row["ref_frame"]) for row in read_csv(tmp_path / "a.csv")]
     assert found == pytest.approx([shot.along for shot in shots], abs=2)
-
-
-def test_landmarks_bear_out_a_true_match_and_veto_one_that_they_cannot_see(town, tmp_path):
-    route_map, shots = RouteMap.open(town.record(tmp_path / "a.vprmap", town.teach_run[::3])), town.teach_run[11:100:3]
-    verifying = LocalizerSettings(verify_landmarks=True)
-    assert_follows(run(Localizer(route_map, verifying), shots), shots)
-    negatives = repainted(shots, np.invert)  # The same edges, which is what HOG sees, and other keypoints.
-    alone, verified = (
-        np.mean([m.is_tracking for m in run(Localizer(route_map, each), negatives)]) for each in (None, verifying)
-    )
-    assert alone > 0.7 > 0.3 > verified
-    with pytest.raises(MapError, match="pictures"):
-        Localizer(RouteMap.open(town.record(tmp_path / "b.vprmap", shots, pictures=False)), verifying)

@@ -19,7 +19,7 @@ def test_the_drive_is_saved_when_the_node_is_interrupted_or_dies(robot, map_path
     robot.until(lambda: list(tmp_path.glob(".*.draft")))
     (os.killpg if number == signal.SIGINT else os.kill)(node.popen.pid, number)  # A terminal signals the whole group.
     robot.until(lambda: RouteMap.open(path).file.drives())
-    assert len(RouteMap.open(path).whole.appearances.learned) >= (50 if number == signal.SIGINT else 1)
+    assert len(RouteMap.open(path).learned) >= (50 if number == signal.SIGINT else 1)
 
 
 def test_it_localizes_on_when_another_program_writes_the_map(robot, map_path, town, tmp_path):

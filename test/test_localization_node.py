@@ -73,11 +73,19 @@ def test_a_camera_that_stops_or_freezes_is_lost_until_it_returns(robot, map_path
     assert (frozen[0]["state"], frozen[-1]["reason"], indices[-1].data) == ("tracking", "camera_frozen", -1)
 
 
+@pytest.mark.parametrize(("buffers", "complaint"), [(2, Reason.CAMERA_FROZEN), (8, Reason.CAMERA_FROZEN), (99, None)])
+def test_a_camera_that_cycles_through_stale_buffers_is_frozen(buffers, complaint):
+    watchdog = Watchdog()
+    for frame in range(30):
+        watchdog.hear(bytes([frame % buffers]), frame / 10)
+    assert watchdog.complaint(3.0, 1.0, detect_freeze=True) is complaint
+
+
 def test_a_slow_camera_gets_more_time_but_one_outage_does_not():
     slow, interrupted = Watchdog(), Watchdog()
     for frame, now in enumerate((0, 0.1, 0.2, 0.3, 60)):
-        slow.hear(frame, 2.0 * frame)
-        interrupted.hear(frame, now)
+        slow.hear(bytes(frame), 2.0 * frame)
+        interrupted.hear(bytes(frame), now)
     assert [slow.complaint(now, 1.0, True) for now in (13, 15)] == [None, Reason.CAMERA_SILENT]
     assert interrupted.complaint(61.5, 1.0, True) is Reason.CAMERA_SILENT
 

@@ -64,8 +64,8 @@ def test_a_kill_in_the_middle_of_a_commit_is_rolled_back(map_path, route_map, tm
     )
     subprocess.run([sys.executable, "-c", f"import os, sqlite3, sys; {script}; os._exit(0)", path], check=True)
     assert Path(f"{path}-journal").stat().st_size
-    assert RouteMap.open(path).whole.grids(np.array([7]))["hog"] == pytest.approx(
-        route_map.whole.grids(np.array([7]))["hog"], abs=1e-6
+    assert RouteMap.open(path).submap_of(0).grids(np.array([7]))["hog"] == pytest.approx(
+        route_map.submap_of(0).grids(np.array([7]))["hog"], abs=1e-6
     )
 
 
@@ -143,7 +143,7 @@ def test_a_map_of_format_1_opens_whole(town):
 def test_a_map_of_format_2_opens_whole(town):
     """Nor must this one."""
     route_map = RouteMap.open(Path(__file__).parent / "maps" / "format_2.vprmap")
-    assert (len(route_map), len(route_map.graph.links), len(route_map.whole.appearances.learned)) == (21, 4, 13)
+    assert (len(route_map), len(route_map.graph.links), len(route_map.learned)) == (21, 4, 13)
     assert [drive[:2] for drive in route_map.file.drives()] == [(1, "a drive")]
     scenes, shots = MapScenes(route_map.file), town.teach_run[5:45]
     assert (len(scenes.learned(8)), scenes.at(8).score(scenes.observation(route_map.pictures(8)[0])) > 0.3) == (2, True)
@@ -163,7 +163,7 @@ def test_learned_appearances_are_rebuilt_if_only_their_derived_row_is_missing(tm
     Mapper(path, MapperSettings(append=True)).close()
     with sqlite3.connect(path) as db:
         db.execute("DELETE FROM derived WHERE name = 'learned'")
-    assert len(RouteMap.open(path).whole.appearances.learned) == 13
+    assert len(RouteMap.open(path).learned) == 13
 
 
 def test_a_map_that_outgrows_its_codebook_and_one_search_still_localizes(town, tmp_path, monkeypatch):

@@ -1,95 +1,182 @@
-"""Fit the confidence of vpr_ros/tracking/calibration.py on the real routes of benchmarks/accuracy.py.
+"""Fit vpr_ros/tracking/calibration.json on the real routes and the hazards of benchmarks/accuracy.py.
 
-usage: python tools/fit_confidence.py DATA [SEEDS]
+usage: python tools/fit_confidence.py DATA [DESCRIPTOR ...]
 
-It prints the calibration that all routes give. Then it replays each route with a fit that left that route out, on other
-seeds, beside the calibration in the source.
+It writes the weights that all scenes give. Then it replays each real route, on other seeds, with a fit that has seen
+nothing of that route, and prints the figures.
 """
 
+import json
+import math
 import multiprocessing
 import sys
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 from unittest import mock
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
 import accuracy
+import hazards
 import numpy as np
 import real_routes
 import trials
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.special import expit
 
 from vpr_ros import RouteMap
-from vpr_ros.tracking import calibration
+from vpr_ros.tracking.calibration import WEIGHTS, Calibration, Features
+from vpr_ros.tracking.state import StateMachine
 
-NAMES = {"hog": "WITH_HOG", "fused": "WITH_TOKENS"}
 PAIRS = [each for pair in real_routes.PAIRS.values() for each in (pair, pair.swapped())]
-ROUTES = sorted({pair.route for pair in PAIRS})
-FIRST_FITTED_SEED = 1000
+FITTED_SEEDS, REPORTED_SEEDS = {"pairs": (100, 101), "rendered": (100, 101), "corridor": range(100, 105)}, range(3)
+INDISTINGUISHABLE = "lift", "alike_pallets"  # A fit that refused their look-alikes would refuse the true places too.
+
+# The sign of each weight is fixed, so that a route unlike the fitted ones cannot turn evidence around.
+LOCKING = (
+    "lead mean_odds run fit inliers mean_inliers -rival_fit -mean_rival_fit -aliasing total_advantage"
+    " -searched -stall -is_end -is_isolated is_told"
+)
+HOLDING = "odds lead fit advantage fit_drop score_drop -stall -overrun -is_new -leap -cut -doubt"
+# What a view costs beside a right one, which costs 1. False views are rare and matter most, so they are weighted up,
+# and the bias takes that back: the confidence stays a probability.
+FALSE_LOCK, FALSE_HOLD, INEXACT_LOCK, INEXACT_HOLD, UNHELD = 300, 15, 3, 1, 0.1
+RIDGE, FEWEST_VIEWS = 5e-5, 300
+
+# The oracle.
+PROOF = 4, 14, 35  # Novel views that it waits before a lock. Drives take turns, so that all lengths of run are seen.
+DROPOUT, LASTING_DROPOUT = 0.025, 0.8  # Probabilities at each view.
 
 
-def examples(data, descriptor, pair, seed):
-    """A row for each new view: its features, and whether its likeliest keyframe is not false."""
-    rows = []
-    for trial in real_routes.trials(data, pair, descriptor, seed):
-        views = [each.new_view and each.new_view.tracked for each in trial.localizations()]
-        beliefs = [view and view.window[-1].belief for view in views]
-        best = [each.keyframes[each.probabilities.argmax()] if each else 0 for each in beliefs]
-        holds = trial.errors(RouteMap.open(trial.map_path).ref_frames[best]) <= trial.tolerance[1]
-        rows += [(*view.verification.features, each) for view, each in zip(views, holds, strict=True) if view]
-    return np.array(rows)
+class Example(NamedTuple):
+    route: str
+    features: Features
+    is_held: bool
+    is_right: bool
+    is_inexact: bool  # Neither right nor false.
 
 
-def fitted(descriptor, rows):
-    """The threshold that keeps a lock is a choice, and stays."""
-    fit = LogisticRegression(C=100, max_iter=2000).fit(rows[:, :-1], rows[:, -1])
-    weights = calibration.Features(*fit.coef_[0].round(2).tolist())
-    return getattr(calibration, NAMES[descriptor])._replace(weights=weights, bias=round(float(fit.intercept_[0]), 2))
+class Oracle:
+    """Decides from the truth, so that the examples do not depend on an earlier fit.
+
+    Like a fit, it drops a good lock now and then.
+    """
+
+    def __init__(self, trial, route, proof):
+        self._trial, self._route, self._proof, self._rng = trial, route, proof, np.random.default_rng(0)
+        self._frames, self._streak, self._step, self.examples = RouteMap.open(trial.map_path).ref_frames, 0, 0, []
+
+    def play(self):
+        with mock.patch.object(StateMachine, "confidence", self.confidence):
+            for _ in self._trial.localizations():
+                self._step += 1
+        return self.examples
+
+    def confidence(self, verification):
+        trial, features = self._trial, verification.features
+        frames = np.full(len(trial.is_on_route), self._frames[verification.hypothesis.keyframe])
+        is_close, is_near = np.broadcast_to(trial.errors(frames), frames.shape)[self._step] <= np.array(trial.tolerance)
+        is_right = is_close and trial.is_on_route[self._step]
+        self._streak = (self._streak + 1) * is_right
+        if not verification.is_eligible:
+            return 0.0
+        if is_right or not is_close:
+            self.examples.append(
+                Example(self._route, features, verification.is_held, is_right, is_near and not is_right)
+            )
+        if not verification.is_held:
+            return float(
+                self._streak >= 3 and (features.run > math.log1p(self._proof) or self._streak > 5 * self._proof)
+            )
+        return float(is_near and self._rng.random() > (LASTING_DROPOUT if features.doubt else DROPOUT))
 
 
-def figures(data, descriptor, pair, seed, tried):
-    with mock.patch.object(calibration, NAMES[descriptor], tried):
+def examples(route, drives, first):
+    oracles = (Oracle(trial, route, PROOF[at % len(PROOF)]) for at, trial in zip(count(first), drives))
+    return [example for oracle in oracles for example in oracle.play()]
+
+
+def pair_examples(data, descriptor, pair, seed):
+    return examples(pair.route, real_routes.trials(data, pair, descriptor, seed), seed)
+
+
+def hazard_examples(data, descriptor, scene, seed):
+    return examples(scene, hazards.SCENES[scene][0](descriptor, seed, data), seed + 1)
+
+
+def regression(signed_names, features, is_right, weights):
+    """Logistic, on standardized features, with each weight bounded by its sign."""
+    names = [each.lstrip("-") for each in signed_names.split()]
+    columns = features[:, [Features._fields.index(each) for each in names]]
+    mean, spread = columns.mean(axis=0), np.maximum(columns.std(axis=0), 0.1)
+    rows = np.column_stack([(columns - mean) / spread, np.ones(len(columns))]) * np.where(is_right, 1, -1)[:, None]
+    shares, ridge = weights / weights.sum(), np.append(np.full(len(names), RIDGE), 0)
+
+    def loss(fitted):
+        margins = rows @ fitted
+        gradient = 2 * ridge * fitted - rows.T @ (shares * expit(-margins))
+        return shares @ np.logaddexp(0, -margins) + ridge @ fitted**2, gradient
+
+    bounds = [(None, 0) if each[0] == "-" else (0, None) for each in signed_names.split()] + [(None, None)]
+    *fitted, bias = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds).x
+    return dict(zip(names, fitted / spread, strict=True)) | {"bias": bias - fitted / spread @ mean}
+
+
+def fitted(examples):
+    routes, features, is_held, is_right, is_inexact = map(np.array, zip(*examples, strict=True))
+    is_false, weights = ~is_right & ~is_inexact, {}
+    # A false run that was never locked shows what holding one would look like.
+    is_false_run = is_false & ~is_held & (features[:, Features._fields.index("run")] > 0.9)
+    for name, names, is_own, false, inexact, other in (
+        ("locking", LOCKING, ~is_held, FALSE_LOCK, INEXACT_LOCK, 0),
+        ("holding", HOLDING, is_held, FALSE_HOLD, INEXACT_HOLD, UNHELD * is_false_run),
+    ):
+        costs = np.where(is_own, np.select([is_false, is_inexact], [false, inexact], 1), other)
+        used, sizes = costs > 0, Counter(routes[costs > 0])
+        balance = np.array([max(FEWEST_VIEWS, sizes[each]) ** -0.5 for each in routes[used]])  # No route dominates.
+        found = regression(names, features[used], is_right[used], costs[used] * balance)
+        found["bias"] += math.log(false)
+        weights[name] = {key: round(float(value), 2) + 0 for key, value in found.items()}
+    return weights
+
+
+def figures(data, descriptor, pair, seed, weights):
+    calibration = Calibration(*(Features(**weights[each]) for each in Calibration._fields))
+    with mock.patch.object(Calibration, "of", return_value=calibration):
         return accuracy.pair_figures(data, descriptor, pair, seed)
 
 
-def main(data, seeds=3):
-    data, seeds, report = Path(data), range(int(seeds)), []
+def main(data, *descriptors):
+    data = Path(data)
+    scenes = [(each, seed) for seed in FITTED_SEEDS["rendered"] for each in hazards.RENDERED]
+    scenes += [(each, seed) for each in hazards.REAL for seed in FITTED_SEEDS.get(each, FITTED_SEEDS["pairs"][:1])]
     with ProcessPoolExecutor(None, multiprocessing.get_context("spawn"), trials.cache_descriptors) as pool:
-        for descriptor, name in NAMES.items():
-            jobs = [
-                (pair.route, pool.submit(examples, data, descriptor, pair, FIRST_FITTED_SEED + seed))
-                for pair in PAIRS
-                for seed in seeds
+        for descriptor in descriptors or ("hog", "fused"):
+            jobs = [pool.submit(pair_examples, data, descriptor, p, s) for p in PAIRS for s in FITTED_SEEDS["pairs"]]
+            jobs += [
+                pool.submit(hazard_examples, data, descriptor, *each)
+                for each in scenes
+                if each[0] not in INDISTINGUISHABLE
             ]
-            print(f"{name} = {fitted(descriptor, np.vstack([job.result() for _, job in jobs]))}", flush=True)
-            for route in ROUTES:
-                left_out = fitted(descriptor, np.vstack([job.result() for other, job in jobs if other != route]))
-                for label, tried in {
-                    "in the source": getattr(calibration, name),
-                    "without this route": left_out,
-                }.items():
-                    runs = [
-                        pool.submit(figures, data, descriptor, pair, seed, tried)
-                        for pair in PAIRS
-                        for seed in seeds
-                        if pair.route == route
-                    ]
-                    recall, false, error = np.array(
-                        [[run.result()[key] for key in ("recall", "false_share", "calibration")] for run in runs]
-                    ).T
-                    report.append(
-                        [
-                            f"`{descriptor}`",
-                            route,
-                            label,
-                            f"{recall.mean():.2f} ({recall.min():.2f})",
-                            f"{false.max():.3f}",
-                            f"{error.max():.3f}",
-                        ]
-                    )
-    accuracy.table(
-        ["descriptor", "route", "calibration", "recall: mean (worst)", "worst false", "worst calibration error"], report
-    )
+            found = [example for job in jobs for example in job.result()]
+            WEIGHTS.write_text(
+                json.dumps(json.loads(WEIGHTS.read_text()) | {descriptor: fitted(found)}, indent=1) + "\n"
+            )
+            without = {
+                route: fitted([each for each in found if each.route != route]) for route in {p.route for p in PAIRS}
+            }
+            runs = [
+                pool.submit(figures, data, descriptor, p, s, without[p.route]) for p in PAIRS for s in REPORTED_SEEDS
+            ]
+            by_pair = accuracy.by_pair([each.result() for each in runs], len(REPORTED_SEEDS))
+            accuracy.route_tables(
+                {
+                    f"`{descriptor}`{label}": {key: each[first::2] for key, each in by_pair.items()}
+                    for first, label in enumerate(("", ", swapped"))
+                }
+            )
 
 
 if __name__ == "__main__":

@@ -13,19 +13,17 @@ from vpr_ros.errors import VprError
 from vpr_ros.frontend.clock import Clock
 from vpr_ros.frontend.describer import PreprocessedFrame
 from vpr_ros.frontend.frontend import DescribedFrame, Frontend, Query
-from vpr_ros.frontend.view_selection import Change, Selection, ViewSelector, activity_of
-from vpr_ros.match import Match, Reason, State
+from vpr_ros.frontend.levelling import Leveller
+from vpr_ros.frontend.view_selection import Change, ViewSelector
+from vpr_ros.match import Match
 from vpr_ros.poses.reading import Reading
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.settings import LocalizerSettings
 from vpr_ros.tracking.events import Events
-from vpr_ros.tracking.landmark_verification import LandmarkVerifier
 from vpr_ros.tracking.odometry import Odometer, Travel
 from vpr_ros.tracking.pose_estimation import Estimate, PoseEstimator
 from vpr_ros.tracking.retrieval import best_scorer
 from vpr_ros.tracking.tracker import Measurement, Tracked, Tracker
-
-LONGEST_DOUBT = 2.0  # Seconds for which a passer-by may hide all that shows where a standing robot is.
 
 
 class NewView(NamedTuple):
@@ -49,7 +47,6 @@ class Localizer:
         self.focal_length: float | None = None  # Of the first camera, in image widths. It gives headings in radians.
         self.frontend = Frontend(route_map.header, self.settings, partial(best_scorer, route_map))
         self._clock, self._odometer, self._events = Clock(), Odometer(), Events(route_map)
-        self._landmarks = LandmarkVerifier(route_map) if self.settings.verify_landmarks else None
         self.reset()
 
     def reset(self, near: Sequence[int] = ()) -> None:
@@ -57,11 +54,11 @@ class Localizer:
         if not all(0 <= keyframe < len(self.map) for keyframe in near):
             raise VprError(f"the map has the keyframes 0 to {len(self.map) - 1}, not all of {list(near)}")
         self._tracker = Tracker(self.map, self.settings.allow_reverse, np.unique(np.array(near, np.intp)))
-        self._selector = ViewSelector(activity_of(self._tracker.submap.probes["hog"]))
+        self._selector, self._leveller, self._was_blind = ViewSelector(), Leveller(self.map.header.sizes), False
         self._pose_estimator = PoseEstimator(self.map, self.settings.coast_distance)
         self._odometer.forget_view()
         self._events.reset()
-        self._last_seen = self._last_sure = self._last_view = self._clock.now
+        self._last_seen = self._last_view = self._clock.now
 
     def add_odometry(self, reading: Reading) -> None:
         """Tell where odometry put the robot at some stamp. It helps if the map has poses."""
@@ -80,34 +77,27 @@ class Localizer:
         now, frame, new_view = self._clock.now, query.frame, None
         travel = self._odometer.advance(query.stamp)
         if frame.is_blind:
+            self._was_blind = True
             return Localization(self._events.added_to(*self._pose_estimator.coast(travel, now)[:2]))
 
-        selection, is_overdue = self._selector.compare(frame.cells), self._pose_estimator.is_overdue(travel)
-        if selection.change is Change.NEW or (selection.change is Change.PASSING and is_overdue):
+        change, is_overdue = self._selector.compare(frame, now), self._pose_estimator.is_overdue(travel)
+        if change is Change.NEW or (change is Change.PASSING and is_overdue):
             new_view = self._track(query.describe(), travel, now)
-        self._last_seen, is_hidden = now, self._is_hidden(frame, selection, now)
-        if new_view or (is_overdue and travel.is_still and not is_hidden):  # Stopped wheels leave the view valid.
+        if new_view or (is_overdue and travel.is_still):  # Wheels that have stopped spinning leave the view valid.
             travel = self._odometer.mark_view()
-        if is_hidden:
-            return Localization(Match(State.LOST, Reason.UNVERIFIED), new_view)
+        self._last_seen = now
         estimate = self._pose_estimator.predict(travel, (new_view or query).frame.width, self.focal_length)
         return Localization(self._events.added_to(estimate.match, estimate.place), new_view)
 
     def _track(self, described: DescribedFrame, travel: Travel, now: float) -> NewView:
-        frame, grids = described
-        tracked = self._tracker.update(Measurement(grids, now - self._last_view, now - self._last_seen, travel.driven))
-        match = tracked.verification.match
-        match = self._landmarks.verified(frame.images[0], match) if self._landmarks else match
-        estimate = self._pose_estimator.correct(tracked.scores, match, travel, now)
-        self._selector.accept(frame.cells)
-        self._last_view = now
+        frame, grids = described.frame, self._leveller.levelled(described)
+        times = now - self._last_view, now - self._last_seen
+        tracked = self._tracker.update(
+            Measurement(grids, *times, self._was_blind, travel.driven, not frame.is_provisional)
+        )
+        if tracked.verification.is_fresh:
+            self._leveller.correct(tracked.verification.fits[0])
+        estimate = self._pose_estimator.correct(tracked.scores, tracked.match, travel, now)
+        self._selector.accept(frame)
+        self._last_view, self._was_blind = now, False
         return NewView(frame, tracked, estimate)
-
-    def _is_hidden(self, frame: PreprocessedFrame, selection: Selection, now: float) -> bool:
-        """Whether what passes a standing robot has left too little in sight, for too long."""
-        if selection.change is not Change.PASSING or self._tracker.still_fits(
-            frame.only_visible({"hog": selection.static_part(frame.cells)})
-        ):
-            self._last_sure = now
-            return False
-        return not selection.has_rested or now > self._last_sure + LONGEST_DOUBT

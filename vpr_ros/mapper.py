@@ -49,13 +49,13 @@ class Mapper:
         self._next_frame = frame + 1
         seen = images.checked_frame(image, stamp, len(self._header.sizes) if self._header else None)
         preprocessed = preprocess(self._describer.masked(seen))
-        if not self._selector.is_new(preprocessed):
+        if not self._selector.is_new(preprocessed, stamp):
             return None
         grids = self._describer.describe(preprocessed)
         header = self._header or Header.of(self._describer.spec, grids, [list(each.shape[1::-1]) for each in seen])
         jpegs = [images.picture(each) for each in seen] if self.settings.pictures else []
         index = self.recording.add_keyframe(header, Keyframe(int(frame), float(stamp), grids, jpegs))
-        self._selector.accept(preprocessed.cells)
+        self._selector.accept(preprocessed)
         if loop := self._loop_detector.add(index, preprocessed.cells):
             self.loops.append(loop)
         return index

@@ -78,7 +78,6 @@ class MapperSettings(DescriberSettings):
 class LocalizerSettings(DescriberSettings):
     allow_reverse: bool = _option(False, "Follow a robot that backs up along the route.")
     coast_distance: float = _option(3.0, "Metres to keep tracking on odometry while the camera is blind.", (0.0, 1e3))
-    verify_landmarks: bool = _option(False, "Track only where the keyframe's landmarks are seen too.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -33,7 +33,6 @@ class Descriptor(NamedTuple):
     usual_spread: float = 0.1  # Of the cosines of different places. It stands in where a map is too short to tell.
     max_shift: tuple[int, int] = (0, 0)  # The rows and columns by which two views of one place may be shifted.
     patch: int = 0  # Cells across one patch of local structure; 0 if there is none to verify.
-    usual_agreement: float = 0.0  # Of the patches of different places.
     decorrelation: float = 0.0  # From 0, channels as they are, to 0.5, fully whitened.
     resolution: tuple[int, int] = (320, 240)  # The width and height beyond which an image tells it nothing more.
 

@@ -41,7 +41,7 @@ def load(network: NetworkOptions, precision: str = "") -> Extractor:
     return Extractor(describe, fingerprint)
 
 
-DESCRIPTOR = Descriptor(load, usual_spread=0.014, max_shift=(1, 4), patch=2, usual_agreement=0.35, decorrelation=0.3)
+DESCRIPTOR = Descriptor(load, usual_spread=0.014, max_shift=(1, 4), patch=2, decorrelation=0.3)
 
 
 def _converted(fingerprint: str, precision: str) -> Path:

@@ -49,10 +49,10 @@ def shifted(grid: Floats, max_shift: tuple[int, int]) -> Floats:
     padded = np.zeros((cameras, rows + 2 * up, columns + 2 * across, channels), np.float32)
     padded[:, up : up + rows, across : across + columns] = grid
     down, right = _corners(max_shift)
-    return _windows(padded, rows, columns)[:, down, right].reshape(cameras, -1, rows * columns * channels)
+    return windows(padded, rows, columns)[:, down, right].reshape(cameras, -1, rows * columns * channels)
 
 
-def _windows(grid: Floats, rows: int, columns: int) -> Floats:
+def windows(grid: Floats, rows: int, columns: int) -> Floats:
     """Every block of so many cells of a contiguous grid, without a copy. NumPy's own takes longer than our copying."""
     *cameras, height, width, channels = grid.shape
     shape = (*cameras, height - rows + 1, width - columns + 1, rows, columns * channels)
@@ -94,4 +94,4 @@ def _agreeing_share(first: Floats, second: Floats, patch: int) -> float:
 
 
 def _patches(grid: Floats, patch: int) -> Floats:
-    return unit(_windows(np.ascontiguousarray(grid), patch, patch).reshape(-1, patch * patch * grid.shape[-1]))
+    return unit(windows(np.ascontiguousarray(grid), patch, patch).reshape(-1, patch * patch * grid.shape[-1]))

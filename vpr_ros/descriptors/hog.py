@@ -13,6 +13,7 @@ from vpr_ros.descriptors.gradients import Histograms, soft_bins
 WIDTH, HEIGHT, CELL = 192, 96, 8
 ROWS, COLUMNS = HEIGHT // CELL, WIDTH // CELL
 ORIENTATIONS = 8
+LEAST_CONTRAST = 2.0  # Grey levels. The noise of a tiny camera is not averaged away, and passes for edges.
 POLARITY = 0.5  # Which side of an edge is brighter helps by day and misleads at night.
 
 _HISTOGRAMS = Histograms(WIDTH, HEIGHT, CELL, np.hstack([soft_bins(ORIENTATIONS, np.pi), soft_bins(4, 2 * np.pi)]))
@@ -40,7 +41,8 @@ def is_blind(small: Image) -> bool:
     noise = np.abs(cv2.Laplacian(small, cv2.CV_16S)[::4, ::4]).ravel()
     noise.partition(middle := len(noise) // 2)
     # Averaging 16 pixels leaves a quarter of the noise, but all of a real edge.
-    return np.count_nonzero(edges >= 4 + noise[middle]) < 0.05 * edges.size
+    has_edges = np.count_nonzero(edges >= 4 + noise[middle]) >= 0.05 * edges.size
+    return not has_edges or cv2.meanStdDev(coarse)[1].item() < LEAST_CONTRAST
 
 
 DESCRIPTOR = Descriptor(
@@ -48,5 +50,4 @@ DESCRIPTOR = Descriptor(
     usual_spread=0.045,
     max_shift=(1, 7),
     patch=3,
-    usual_agreement=0.2,
 )

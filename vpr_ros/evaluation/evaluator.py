@@ -122,10 +122,10 @@ class Evaluator:
     def _new_views(self) -> Iterator[bool]:
         selector = ViewSelector()
         for frame in range(len(self.cache.stamps)):
-            query = next(iter(self.cache.replay(frame, 0.0).values()), None)
-            is_new = bool(query and selector.is_new(query.frame))
+            query = next(iter(self.cache.replay(frame, self.cache.stamps[frame]).values()), None)
+            is_new = bool(query and selector.is_new(query.frame, query.stamp))
             if query and is_new:
-                selector.accept(query.frame.cells)
+                selector.accept(query.frame)
             yield is_new
 
 

@@ -20,7 +20,7 @@ class SimilarityMatrix:
     """Keeps every `stride`th frame, and the best of each run of keyframes, by the codes that retrieval uses."""
 
     def __init__(self, route_map: RouteMap, expected_frames: int) -> None:
-        self._map, self._normalizer, self._retriever = route_map, Normalizer(route_map.whole), Retriever(route_map)
+        self._map, self._normalizer, self._retriever = route_map, Normalizer(), Retriever(route_map)
         self._runs = np.arange(0, len(route_map), -(-len(route_map) // MOST_PLACES))
         self.stride = max(1, -(-expected_frames // MOST_FRAMES))
         self.columns: list[Floats] = []
@@ -32,7 +32,7 @@ class SimilarityMatrix:
             return
         column = np.full(len(self._runs), np.nan)
         if grids:
-            queries = self._retriever.queries(self._normalizer.update(self._map.whole, grids()))
+            queries = self._retriever.queries(self._normalizer.update(self._map.submap_of(0), grids()))
             similarity = retrieval.similarity(queries, self._map.codes)
             column = np.maximum.reduceat((similarity - similarity.mean())[self._map.graph.order], self._runs)
         self.columns.append(column)

@@ -16,7 +16,7 @@ SAME_SHAPE, ODDEST = 0.04, 3.0  # The logarithm of a ratio of aspects, and such 
 # Image heights and widths kept, as powers of the ratio of the aspects: stretched, as wide, or as high as the map's.
 WAYS = ((0, 0), (1, 0), (0, -1))
 CLEAR_LEAD = 15.0
-EAGER_TRIALS, TRIAL_PERIOD = 16, 8
+EAGER_TRIALS, TRIAL_PERIOD = 32, 8
 
 # For the views of a drive in turn, the best z-score that each reaches in the map.
 Scorer = Callable[[Grids], float]
@@ -54,7 +54,7 @@ class AspectRatioFitter:
         for way, (each, best_score) in enumerate(zip(frames, self._scorers, strict=True)):
             score = best_score(each.only_visible(self._describer.describe(each)))
             self._votes[way] += score / each.visible.clip(0.1, 1).prod() ** 0.25  # Padding lowers a true match's too.
-        return frames[int(self._votes.argmax())]
+        return frames[int(self._votes.argmax())]._replace(is_provisional=self._views <= EAGER_TRIALS)
 
     def _start(self, ratios: list[float]) -> None:
         self._ratios, self._votes, self._views = ratios, np.zeros(len(WAYS)), 0

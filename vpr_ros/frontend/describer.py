@@ -24,10 +24,12 @@ class PreprocessedFrame(NamedTuple):
     """A frame with only the cheap work done: enough to tell whether it deserves the rest."""
 
     images: list[Image]
-    cells: Floats  # Its HOG.
+    thumbnails: list[Image]
+    cells: Floats  # Their HOG.
     # For each camera, the share of the height and of the width, about the centre, that shows the scene.
     visible: Floats
     width: float = 1.0  # Of the first image as it was cropped or padded, in widths of its camera's own.
+    is_provisional: bool = False  # Fitted to the map's aspect ratio by a guess. A wrong zoom looks like being ahead.
 
     @property
     def is_blind(self) -> bool:
@@ -69,7 +71,7 @@ def preprocess(images: Sequence[Image], visible: Floats | float = 1.0) -> Prepro
     for camera, thumbnail in enumerate(thumbnails):
         if hog.is_blind(thumbnail):  # Its noise would be raised to full contrast.
             cells[camera] = shares[camera] = 0
-    return PreprocessedFrame(list(images), cells, shares)
+    return PreprocessedFrame(list(images), thumbnails, cells, shares)
 
 
 def extract(extractor: Extractor, images: Sequence[Image]) -> Floats:

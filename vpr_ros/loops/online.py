@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 
 from vpr_ros.arrays import Floats, Ints, evenly
 from vpr_ros.descriptors.grids import pooled, unit
+from vpr_ros.descriptors.patches import patches_of, verify
 from vpr_ros.loops.trace import Pair, Trace, has_left, links_of
 from vpr_ros.loops.verification import CellVerifier
 from vpr_ros.route.graph import EXCLUSION_RADIUS
@@ -14,6 +17,7 @@ from vpr_ros.storage.editing import Link
 FIRST = LATEST = 1024  # The keyframes that are remembered, so that the cost stays flat.
 SHORTEST_LOOP, SEARCH_PERIOD = 2 * EXCLUSION_RADIUS, 3
 MEAN_SAMPLE = 128
+LEAST_TURN = 0.6  # Image widths. Half a turn is more, with any lens.
 NEAR_AN_END, SAME_LENGTH = 8, 0.25  # Keyframes, and a share.
 
 
@@ -37,7 +41,9 @@ class OnlineLoopDetector:
         self._keyframes.append(keyframe)
         if self._trace and not self._trace.extend(place):
             self._loops, self._trace = self._all_loops(), None
-        if not self._trace and place >= SHORTEST_LOOP and place % SEARCH_PERIOD == 0:
+        if self._trace:
+            self._trace.revise()
+        elif place >= SHORTEST_LOOP and place % SEARCH_PERIOD == 0:
             self._search(place)
         if self._is_announced or not self._trace or not (pairs := self._trace.pairs()):
             return None
@@ -54,9 +60,15 @@ class OnlineLoopDetector:
         onward = [pairs for pairs in self._all_loops() if pairs[-1].earlier > pairs[0].earlier]
         lap = next((pairs[0].later - pairs[0].earlier for pairs in onward if pairs[0].earlier < NEAR_AN_END), 0)
         laps = [pairs for pairs in onward if abs(pairs[0].later - pairs[0].earlier - lap) < SAME_LENGTH * lap]
-        if not laps or laps[-1][-1].later < len(self._keyframes) - NEAR_AN_END:
+        if not laps or laps[-1][-1].later < len(self._keyframes) - NEAR_AN_END or not self._has_turned(lap):
             return []
         return [link for pairs in laps for link in links_of(pairs, self._keyframes.__getitem__)]
+
+    def _has_turned(self, lap: int) -> bool:
+        """No lap is straight, however often the racks along it repeat."""
+        views = [{"hog": cells} for cells in self._centred(np.arange(min(lap + 1, FIRST)))]
+        shifts = [verify(before, patches_of(after)).shift for before, after in pairwise(views)]
+        return lap >= FIRST or bool(np.ptp(np.cumsum(shifts)) > LEAST_TURN)
 
     def _all_loops(self) -> list[list[Pair]]:
         return [*self._loops, pairs] if self._trace and (pairs := self._trace.pairs()) else self._loops

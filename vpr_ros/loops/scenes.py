@@ -44,13 +44,13 @@ def of_grids(route_map: RouteMap, progress: Progress = iter) -> Scenes:
 
     def vector_of(keyframe: int) -> Floats:
         stacks = route_map.file.grids([keyframe])
-        return unit(np.concatenate([unit(pooled(stacks[name][0])) for name in route_map.whole.score_weights]))
+        return unit(np.concatenate([unit(pooled(stacks[name][0])) for name in route_map.score_weights]))
 
     vectors = _room(len(route_map), len(vector_of(0)))
     for vector, keyframe in zip(vectors, progress(order), strict=True):
         vector[:] = vector_of(keyframe)
     return Scenes(
-        vectors, CellVerifier(lambda places: route_map.whole.grids(order[places])["hog"], np.arange(len(order)))
+        vectors, CellVerifier(lambda places: route_map.submap_of(0).grids(order[places])["hog"], np.arange(len(order)))
     )
 
 

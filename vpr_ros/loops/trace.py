@@ -15,6 +15,7 @@ from vpr_ros.storage.editing import Link
 
 SHORTEST = 4  # Keyframes, of both stretches.
 LONGEST_DOUBT, REACH = 3, 3  # In keyframes: of the later stretch, and of the earlier one for each of those.
+REVISED = 64  # Pairs. A longer trace is settled.
 FADED, CONVINCING = 0.5, 1.8  # Of the median score; and the least that this must be.
 
 
@@ -47,6 +48,13 @@ class Trace:
 
     def grow(self, places: range) -> None:
         all(map(self.extend, places))
+
+    def revise(self) -> None:
+        """Grow back from the newest pair if it is the best so far. Along an aisle, the first may be some bays off."""
+        first, newest = self._pairs[0], self._pairs[-1]
+        if len(self._pairs) <= REVISED and newest is max(self._pairs, key=lambda pair: pair.score):
+            self._pairs = deque([newest])
+            self.grow(range(newest.later - 1, first.later - 1, -1))
 
     def pairs(self) -> list[Pair]:
         """One for each later place, and none if the trace is too short or too weak. A bridged place scores 0."""

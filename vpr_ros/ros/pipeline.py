@@ -61,7 +61,7 @@ class LocalizationPipeline:
     def use(self, localizer: Localizer) -> None:
         self._stop_learning()
         self._localizer = localizer
-        widths, heights = zip(*(descriptor(name).resolution for name in localizer.map.whole.score_weights), strict=True)
+        widths, heights = zip(*(descriptor(name).resolution for name in localizer.map.score_weights), strict=True)
         self._cameras.reduce_to((max(widths), max(heights)))
         if self.settings.learn:
             self._worker = UpdateWorker(localizer.map, self._node.get_fully_qualified_name())

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections import deque
 from statistics import median_low
+from zlib import crc32
 
 from vpr_ros.match import Reason
 
 SLOW_CAMERA_PERIODS = 3
+BUFFERS = 32  # The most that a Video4Linux driver cycles through. A dead one can hand out each in turn.
 
 
 class Watchdog:
@@ -15,15 +17,16 @@ class Watchdog:
         self._arrived: float | None = None
         self._changed = 0.0
         self._periods: deque[float] = deque(maxlen=5)
-        self._data: object = None
+        self._checksums: deque[int] = deque(maxlen=BUFFERS)
 
-    def hear(self, data: object, now: float) -> None:
+    def hear(self, data: bytes, now: float) -> None:
         """Take an image's bytes. A real sensor never gives the same ones twice."""
         if self._arrived is not None:
             self._periods.append(now - self._arrived)
-        if data != self._data:
+        if (checksum := crc32(data)) not in self._checksums:
             self._changed = now
-        self._arrived, self._data = now, data
+            self._checksums.append(checksum)
+        self._arrived = now
 
     def complaint(self, now: float, timeout: float, detect_freeze: bool) -> Reason | None:
         if self._arrived is None:

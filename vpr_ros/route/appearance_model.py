@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from vpr_ros.route.graph import EXCLUSION_RADIUS
 
 DIRECTIONS = 128
 DAMPED = 32
-PROBES, PAIRS_A_PROBE = 48, 4
+PROBES = 48
 PRIOR_PAIRS = 100  # The weight of the usual values, as a number of pairs of keyframes.
 
 
@@ -60,11 +60,10 @@ def _mixed(centred: Floats, mixing: Floats) -> Floats:
 
 
 class Background(NamedTuple):
-    """How alike two different places are: the cosine's median and standard deviation, and the patches' agreement."""
+    """How alike two different places are: the cosine's median and standard deviation."""
 
     median: float
     spread: float
-    agreement: float
 
 
 @dataclass(frozen=True)
@@ -78,19 +77,22 @@ class AppearanceModel:
     def z_scores(self, name: str, similarities: Floats) -> Floats:
         return np.asarray((similarities - self.background[name].median) / self.background[name].spread)
 
-    def agreement(self, name: str, first: Floats, second: Floats) -> float:
-        """Of two grids' local structure, above the background's."""
-        return grids.agreement(first, second, descriptor(name).patch) - self.background[name].agreement
-
     @classmethod
-    def fit(cls, keyframes: Ints, stacks: Grids, probes: int = PROBES) -> AppearanceModel:
+    def fit(cls, keyframes: Ints, stacks: Grids) -> AppearanceModel:
         """Fit to a sample of the map's keyframes."""
         whitening = {name: Whitening.fit(stack, descriptor(name)) for name, stack in stacks.items()}
         whitened = cls(whitening, {}).whitened(stacks)
         return cls(
             whitening,
-            {name: _background(keyframes, stack, descriptor(name), probes) for name, stack in whitened.items()},
+            {name: _background(keyframes, stack, descriptor(name), PROBES) for name, stack in whitened.items()},
         )
+
+    def without_codes(self) -> AppearanceModel:
+        """Smaller: with only the directions that whitening needs."""
+        kept = {
+            name: replace(each, directions=each.directions[:DAMPED].copy()) for name, each in self.whitening.items()
+        }
+        return replace(self, whitening=kept)
 
     def arrays(self) -> dict[str, Floats]:
         whitening = {f"{name}.{key}": part for name, each in self.whitening.items() for key, part in vars(each).items()}
@@ -99,7 +101,7 @@ class AppearanceModel:
     @classmethod
     def from_arrays(cls, arrays: dict[str, Floats]) -> AppearanceModel:
         names = [key.removesuffix(".chance") for key in arrays if key.endswith(".chance")]
-        background = {name: Background(*arrays[f"{name}.chance"].tolist()) for name in names}
+        background = {name: Background(*arrays[f"{name}.chance"][:2].tolist()) for name in names}
         whitening = {
             name: Whitening(*(arrays[f"{name}.{key}"] for key in Whitening.__annotations__)) for name in background
         }
@@ -108,12 +110,10 @@ class AppearanceModel:
 
 def _background(keyframes: Ints, stack: Floats, settings: Descriptor, count: int) -> Background:
     """Measured on distant pairs of keyframes, and drawn towards the usual values where a map has few."""
-    usual, probes = Background(0.0, settings.usual_spread, settings.usual_agreement), evenly(len(keyframes), count)
+    usual, probes = Background(0.0, settings.usual_spread), evenly(len(keyframes), count)
     far = np.abs(keyframes[probes, None] - keyframes) > EXCLUSION_RADIUS
     if not far.any():
         return usual
     table = np.array([grids.similarities(grids.shifted(stack[probe], settings.max_shift), stack) for probe in probes])
-    pairs = np.random.default_rng(0).permutation(np.argwhere(far))[: PAIRS_A_PROBE * count if settings.patch else 0]
-    agreements = [grids.agreement(stack[probes[probe]], stack[other], settings.patch) for probe, other in pairs]
-    measured = Background(*median_and_spread(table[far]), float(np.mean(agreements or 0)))
+    measured = median_and_spread(table[far])
     return Background(*np.average([measured, usual], axis=0, weights=[far.sum(), PRIOR_PAIRS]).tolist())

@@ -18,15 +18,20 @@ class Appearances:
 
     def __init__(self, file: MapFile, model: AppearanceModel, recorded: int, learned: Floats) -> None:
         """`learned` is a table from `Derived`."""
-        self.file, self._model, self._recorded, self.learned = file, model, recorded, learned
-        self._firsts = np.searchsorted(learned["keyframe"], np.arange(recorded + 1 if len(learned) else 0)) + recorded
+        self._file, self._model, self._recorded, self.learned = file, model, recorded, learned
+        self._keyframes = learned["keyframe"].copy()
         self._cache: dict[int, Grids] = {}
 
     def added_to(self, keyframes: list[int]) -> list[tuple[int, int]]:
         """Each keyframe with each of its learned appearances."""
         if not len(self.learned):
             return []
-        return [(keyframe, each) for keyframe in keyframes for each in range(*self._firsts[keyframe : keyframe + 2])]
+        firsts, ends = (
+            self._recorded + np.searchsorted(self._keyframes, keyframes, side) for side in ("left", "right")
+        )
+        return [
+            (keyframe, each) for keyframe, *span in zip(keyframes, firsts, ends, strict=True) for each in range(*span)
+        ]
 
     def turn(self, appearance: int) -> float:
         """The heading that its camera had against the recorded one."""
@@ -39,7 +44,7 @@ class Appearances:
             self._cache = dict(list(self._cache.items())[CACHED // 2 :])
         if missing := [each for each in wanted if each not in self._cache]:
             missing += self._coming(max(missing)) if len(missing) <= FEW else []
-            stacks = self._model.whitened(self.file.grids(*zip(*map(self._origin, missing), strict=True)))
+            stacks = self._model.whitened(self._file.grids(*zip(*map(self._origin, missing), strict=True)))
             for at, each in enumerate(missing):
                 self._cache[each] = {name: stack[at] for name, stack in stacks.items()}
         return {name: np.array([self._cache[each][name] for each in wanted]) for name in self._model.whitening}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 
 import numpy as np
@@ -19,7 +19,8 @@ from vpr_ros.storage.file import MapFile
 
 SAMPLE = 512
 PAGE = 256
-LARGE = 4096
+LARGE = 4096  # Keyframes. A larger map has several submaps.
+SUBMAP, SMALLEST_SUBMAP, SUBMAP_SAMPLE = 2048, 64, 256
 KEYFRAME = [("route", "<i4"), ("frame", "<i8"), ("stamp", "<f8")]
 LEARNED = [("keyframe", "<i4"), ("drive", "<i4"), ("turn", "<f4")]
 POSE = np.dtype(("<f8", 9))  # A row of the table `poses`.
@@ -65,11 +66,22 @@ class Derived:
         stored = self._stored_learned()
         return stored if len(stored) else self._learned_anew(stored)
 
+    def submap_model(self, keyframes: range) -> AppearanceModel:
+        if len(keyframes) == self.count:
+            return self.model
+        if stored := next(self._file.derived(f"model from {keyframes.start}", keyframes.stop), None):
+            return _model(stored)
+        sample = keyframes.start + evenly(len(keyframes), SUBMAP_SAMPLE)
+        return AppearanceModel.fit(sample, self._file.grids(sample.tolist())).without_codes()
+
     def store(self) -> None:
         rows = [] if self._paged else [("model", self.count, _saved(self.model))]
         rows += [("page", end, page.tobytes()) for end, page in self._missing_pages()]
         rows += [("poses", int(page[-1, 0]) + 1, page.tobytes()) for page in self._missing_poses()]
         rows.append(("learned", 0, self._learned_anew(self._stored_learned()).tobytes()))
+        for each in submaps_of(self._file.route_starts(), self.count) if self.count > LARGE else ():
+            if self._file.derived_count(name := f"model from {each.start}") < each.stop or not self._paged:
+                rows.append((name, each.stop, _saved(self.submap_model(each))))
         store_derived(self._file, rows, replace_all=not self._paged)
 
     def _stored_learned(self) -> Floats:
@@ -109,6 +121,14 @@ class Derived:
     def _codes(self, whitened: Grids) -> Grids:
         whitening = self.model.whitening
         return {name: np.rint(127 * grids.unit(whitening[name].codes(whitened[name]))) for name in self._scored}
+
+
+def submaps_of(route_starts: Sequence[int], count: int) -> list[range]:
+    """A large map is cut where its recording changes route, and every SUBMAP keyframes from there."""
+    cuts = [0]
+    for start, end in pairwise([*route_starts, count]) if count > LARGE else ():
+        cuts += [cut for cut in range(start, end - SMALLEST_SUBMAP + 1, SUBMAP) if cut >= cuts[-1] + SMALLEST_SUBMAP]
+    return [range(*ends) for ends in pairwise([*cuts, count])]
 
 
 def derive(file: MapFile) -> None:

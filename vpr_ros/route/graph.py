@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vpr_ros.arrays import Bools, Floats, Ints, evenly
+from vpr_ros.arrays import Bools, Floats, Ints
 
 MOST_COPIES = 8
 NOWHERE = -1
@@ -94,10 +94,6 @@ class Graph:
         """The places of a route."""
         return slice(int(self._firsts[route]), int(self._firsts[route + 1]))
 
-    def sample(self, places: range, most: int) -> Ints:
-        """Keyframes from all over these places."""
-        return self.order.take(places.start + evenly(len(places), most))
-
     def ahead(self, keyframes: Ints, steps: Ints) -> Ints:
         """For each keyframe and step, where it leads; NOWHERE beyond either end of the keyframe's route."""
         places = self.places[keyframes][:, None] + steps
@@ -139,6 +135,21 @@ class Graph:
         for offset, copy in self._crossings(keyframe, FARTHEST_APART):
             apart = np.minimum(apart, self._apart_on_its_pass(copy, others) + abs(offset))
         return apart
+
+    def is_elsewhere(self, keyframe: int, others: Ints) -> Bools:
+        """Whether they are neither its neighbours, even across a gap, nor those of a linked copy."""
+        is_neighbour = np.abs(self.places[others] - self.places[keyframe]) <= EXCLUSION_RADIUS
+        return np.asarray(
+            (self.apart(keyframe, others) > EXCLUSION_RADIUS)
+            & ~(is_neighbour & (self.routes[others] == self.routes[keyframe]))
+        )
+
+    def reachable(self, keyframe: int, behind: int, ahead: int) -> Ints:
+        """The keyframes within so many steps, on any pass through its place or through a linked one on the way."""
+        steps = np.arange(-behind, ahead + 1)
+        ways = [(0, keyframe), *self._crossings(keyframe, max(behind, ahead))]
+        found = np.unique([self.ahead(np.array([copy]), steps - offset) for offset, copy in ways])
+        return np.asarray(found[found != NOWHERE])
 
     def _apart_on_its_pass(self, keyframe: int, others: Ints) -> Ints:
         steps = np.abs(self.places[others] - self.places[keyframe])

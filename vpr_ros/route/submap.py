@@ -1,50 +1,33 @@
-"""A part of a map, with an appearance model of its own."""
+"""A fixed part of a map, with statistics of its own. A small map is one submap."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
-from vpr_ros.arrays import Bools, Floats, Ints
-from vpr_ros.descriptors.contract import Grids, descriptor
-from vpr_ros.descriptors.grids import shifted, similarities
+from vpr_ros.arrays import Ints, evenly
+from vpr_ros.descriptors.contract import Grids
 from vpr_ros.route.appearance_model import AppearanceModel
 from vpr_ros.route.appearances import Appearances
-from vpr_ros.route.graph import Graph
 
-PROBES = 64
+PROBES = 64  # Keyframes.
 
 
 @dataclass(frozen=True)
 class Submap:
-    """It can score every keyframe of the map, but by the statistics of its own places."""
+    """It can score every keyframe of the map, but by what its own have in common."""
 
-    graph: Graph
-    places: range
+    keyframes: range
     score_weights: dict[str, float]  # For each descriptor that is scored.
     model: AppearanceModel
     appearances: Appearances
-    aliasing: float  # A z-score; see `sequence_aliasing`.
+    aliasing: float  # The share of its usual keyframe's patches that the best alias has too.
 
     @cached_property
     def probes(self) -> Grids:
         """Keyframes from all over it, on which a view's own background statistics are measured."""
-        return self.grids(self.graph.sample(self.places or range(len(self.graph)), PROBES))
-
-    def contains(self, keyframes: Ints) -> Bools:
-        places = self.graph.places[keyframes]
-        return np.asarray((places >= self.places.start) & (places < self.places.stop))
+        return self.grids(self.keyframes.start + evenly(len(self.keyframes), PROBES))
 
     def grids(self, keyframes: Ints) -> Grids:
         """For each descriptor, the keyframes' whitened grids in one stack."""
         return self.appearances.grids(keyframes)
-
-    def z_scores(self, keyframe: int, others: Ints) -> Floats:
-        """How much other keyframes resemble one."""
-        stacks, each = self.grids(np.append(keyframe, others)), []
-        for name in self.score_weights:
-            cosines = similarities(shifted(stacks[name][0], descriptor(name).max_shift), stacks[name][1:])
-            each.append(self.model.z_scores(name, cosines))
-        return np.asarray(np.dot(list(self.score_weights.values()), each))

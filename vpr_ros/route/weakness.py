@@ -14,13 +14,14 @@ from scipy.ndimage import median_filter
 from vpr_ros import images
 from vpr_ros.arrays import Bools, Floats, Ints
 from vpr_ros.descriptors import hog
-from vpr_ros.route.aliasing import ALIAS_BEYOND, ALIAS_FROM, ALIAS_SHARE
+from vpr_ros.route.aliasing import imitation
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.storage.access import damage_reported
 
 DARK, FEATURELESS = 35.0, 0.1  # A mean grey level, and a share of the image that has edges.
 CHANGED, CHANGE_SPAN = 0.3, 5  # A share of the usual fit, and the keyframes that it is the median of.
 EDGE = 12
+LOOK_ALIKE, ALIAS_BEYOND = 0.4, 16  # A share of patches, and keyframes.
 SHORTEST, BRIDGED = 3, 3  # In keyframes: for a stretch to be reported, and for two to be joined.
 SHORTEST_LOOK_ALIKE = 5
 BLOCK, SHORTLIST, COMPARED = 256, 3, 8192
@@ -38,7 +39,7 @@ class KeyframeQuality(NamedTuple):
     """For each keyframe, in driving order. Without pictures, brightness and detail are NaN."""
 
     aliases: Ints
-    alias_shares: Floats  # The similarity to the best other place, as a share of what makes the tracker hesitate.
+    alias_shares: Floats  # Of its patches, which the best other place has too.
     brightness: Floats
     detail: Floats
     fits: Floats  # Of the recording to the latest learned drives. NaN where none has come by.
@@ -64,7 +65,7 @@ def weak_stretches(route_map: RouteMap, found: KeyframeQuality) -> list[Stretch]
     for route in range(len(route_map.routes)):
         span = graph.span(route)
         keyframes, aliases = graph.order[span], found.aliases[span]
-        for run in _look_alike_runs(found.alias_shares[span] > 1, graph.places[aliases]):
+        for run in _look_alike_runs(found.alias_shares[span] > LOOK_ALIKE, graph.places[aliases]):
             other = np.sort(aliases[run])
             note = f"resembles {other[0]}-{other[-1]}"
             stretches.append(Stretch("look-alike", *_ends(keyframes[run]), note, _pair(keyframes[run], aliases[run])))
@@ -111,14 +112,10 @@ def _shortlists(route_map: RouteMap, start: int) -> Ints:
 
 
 def _alias(route_map: RouteMap, keyframe: int, shortlist: Ints) -> tuple[int, float]:
-    """A drive never sees a keyframe's very view, so the z-score of its neighbours stands for a true match's."""
-    others, neighbours = shortlist[shortlist >= 0], route_map.graph.ahead(np.array([keyframe]), np.array([-1, 1]))[0]
-    others = others[route_map.graph.apart(keyframe, others) > ALIAS_BEYOND]
-    if not len(others):
-        return keyframe, 0.0
-    similarity = route_map.whole.z_scores(keyframe, others)
-    true_match = route_map.whole.z_scores(keyframe, neighbours[neighbours >= 0]).max(initial=0)
-    return int(others[similarity.argmax()]), float(similarity.max() / max(ALIAS_FROM, ALIAS_SHARE * true_match))
+    others, appearances = shortlist[shortlist >= 0], route_map.submap_of(keyframe).appearances
+    elsewhere = others[route_map.graph.apart(keyframe, others) > ALIAS_BEYOND].tolist()
+    share, alias = max(((imitation(appearances, keyframe, each), each) for each in elsewhere), default=(0.0, keyframe))
+    return alias, share
 
 
 def _looks(route_map: RouteMap, keyframe: int) -> tuple[float, float]:
@@ -148,7 +145,9 @@ def _look_alike_runs(marked: Bools, alias_places: Ints) -> list[Ints]:
             run.append(at)
         else:
             runs.append([at])
-    return [np.array(run) for run in runs if min(len(run), np.ptp(alias_places[run]) + 1) >= SHORTEST_LOOK_ALIKE]
+    # From some way off, the end of a look-alike still fits. Its alias does not advance there.
+    advances = [np.array(run[1:], np.intp)[np.diff(alias_places[run]) > 0] for run in runs]
+    return [run for run in advances if len(run) >= SHORTEST_LOOK_ALIKE]
 
 
 def _ends(keyframes: Ints) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,14 @@ class Street:
         angles = np.linspace(0, 2 * np.pi, round(10 * length)) + 0.8
         unscaled = cls(np.column_stack([np.cos(angles), (0.7 - 0.25 * crossings) * np.sin((1 + crossings) * angles)]))
         return cls(unscaled.points * length / unscaled.length)
+
+    @classmethod
+    def through(cls, corners: Sequence[tuple[float, float]], rounding: float = 2.0) -> Street:
+        """Straight legs, with each corner rounded over so many metres."""
+        legs, count = cls(np.array(corners, float)), round(10 * rounding)
+        along = np.arange(0, legs.length, 0.1)
+        axes = (np.interp(along, legs.distances, axis) for axis in legs.points.T)
+        return cls(np.column_stack([np.convolve(axis, np.ones(count) / count, "valid") for axis in axes]))
 
     def spot(self, distance: float, left: float = 0.0) -> Spot:
         """Stand `left` metres beside the centre line, facing along it."""

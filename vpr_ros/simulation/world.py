@@ -1,4 +1,4 @@
-"""A town of textured walls along streets, drawn by casting one ray for each image column."""
+"""A world of textured walls along streets, drawn by casting one ray for each image column."""
 
 from __future__ import annotations
 
@@ -10,17 +10,17 @@ import numpy as np
 from vpr_ros.arrays import Floats, Image
 from vpr_ros.simulation import textures
 from vpr_ros.simulation.street import Spot, Street
+from vpr_ros.simulation.styles import TOWN, Style
 
 FIELD_OF_VIEW = float(np.radians(80))
 EYE_HEIGHT = 1.2
 SIGHT = 60.0
 LAYERS = 3  # Walls drawn in one column: a tall one shows above a low one.
-SKY = (235, 205, 170)
 TILES_ACROSS = 64
 
 
 class World:
-    """The same streets and seed always give the same town."""
+    """The same streets, style and seed always give the same world."""
 
     def __init__(
         self,
@@ -28,16 +28,19 @@ class World:
         seed: int = 0,
         size: tuple[int, int] = (320, 240),
         field_of_view: float = FIELD_OF_VIEW,
+        style: Style = TOWN,
         board_textures: Callable[[np.random.Generator], list[tuple[Image, Image]]] = lambda _: [],
     ) -> None:
         """Boards are walls that can be moved. None is anywhere until it is put there."""
         rng = np.random.default_rng(seed)
-        self._houses = np.array([wall for each in streets for wall in _walls(each, rng) if _is_clear(wall, streets)])
+        self._houses = np.array(
+            [wall for each in streets for wall in style.walls(each, rng) if _is_clear(wall, streets, style.clearance)]
+        )
         self.put([])
-        looks = [textures.facade(rng) for _ in self._houses] + board_textures(rng)
+        looks = [style.texture(wall, rng) for wall in self._houses] + board_textures(rng)
         colours, glows = zip(*looks, strict=True)
         self._colours, self._glows = _texture_atlas(colours), _texture_atlas(glows)
-        self._ground = textures.ground(rng)
+        self._ground, self._sky = textures.ground(rng), style.sky
         self._grain = rng.normal(0, 2, (size[1] + 64, size[0] + 64, 3)).astype(np.float32)
         self.noise = rng
 
@@ -80,7 +83,7 @@ class World:
         depth = EYE_HEIGHT / np.maximum(self._down, np.float32(EYE_HEIGHT / SIGHT))
         x, y = ((np.float32(origin) + depth * ray) * 10 for origin, ray in zip(spot[:2], rays, strict=True))
         image = cv2.remap(self._ground, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
-        image[: len(image) // 2] = SKY
+        image[: len(image) // 2] = self._sky
         return image, np.repeat(depth, image.shape[1], axis=1)
 
     def _hits(self, spot: Spot, rays: Floats) -> Iterator[tuple[Floats, Floats, Floats]]:
@@ -96,24 +99,9 @@ class World:
             yield near[hit], ahead[hit, columns].astype(np.float32), across[hit, columns].astype(np.float32)
 
 
-def _walls(street: Street, rng: np.random.Generator) -> Iterator[list[float]]:
-    """House fronts on both sides and a few low signs, each as two ends and a height."""
-    for side in (-1, 1):
-        distance = 0.0
-        while distance < street.length:
-            width, setback = rng.uniform(3, 7), rng.uniform(3.5, 6)
-            ends = [street.spot(distance + along, side * setback)[:2] for along in (0, width)]
-            yield [*ends[0], *ends[1], rng.uniform(3, 9)]
-            yield [*ends[0], *street.spot(distance, side * (setback + 3))[:2], rng.uniform(3, 9)]
-            if rng.random() < 0.35:
-                ends = [street.spot(distance, side * out)[:2] for out in (2.5, rng.uniform(3, 3.8))]
-                yield [*ends[0], *ends[1], rng.uniform(0.8, 2.5)]
-            distance += width
-
-
-def _is_clear(wall: list[float], streets: Sequence[Street]) -> bool:
+def _is_clear(wall: list[float], streets: Sequence[Street], clearance: float) -> bool:
     points = np.linspace(wall[:2], wall[2:4], 5)
-    return all(street.nearest(x, y)[1] > 2.2 for street in streets for x, y in points)
+    return all(street.nearest(x, y)[1] > clearance for street in streets for x, y in points)
 
 
 def _texture_atlas(tiles: Sequence[Image]) -> Image:

@@ -129,6 +129,11 @@ class MapFile:
         """The route, the frame number and the stamp of each."""
         return self._rows("SELECT route, frame, stamp FROM keyframes WHERE id >= ? AND id < ? ORDER BY id", first, end)
 
+    def route_starts(self) -> list[int]:
+        """The keyframes at which the recording changes route."""
+        query = "SELECT b.id FROM keyframes a JOIN keyframes b ON b.id = a.id + 1 WHERE a.route != b.route ORDER BY 1"
+        return [0, *(keyframe for (keyframe,) in self._rows(query))]
+
     def keyframes_of(self, route: int) -> list[int]:
         return [keyframe for (keyframe,) in self._rows("SELECT id FROM keyframes WHERE route = ? ORDER BY id", route)]
 

@@ -16,12 +16,9 @@ import numpy as np
 
 from vpr_ros.arrays import Floats, Ints
 from vpr_ros.route.graph import NOWHERE, Graph
+from vpr_ros.tracking import tuning
 
-JUMP, LEAVE, RETURN = 0.015, 0.003, 0.02  # Probabilities at each view.
-START_ON_ROUTE, HINT_TRUST = 0.5, 0.98
-CROSS_GAP = 0.35
 WINDOW = 24
-BEAM, NEGLIGIBLE = 32, 5e-5
 PROMISING = 3.0
 RIVALLING = 0.01
 HISTORY, HISTORY_REACH = 3, 8  # The views that are aligned, and with how many keyframes behind.
@@ -29,7 +26,7 @@ HISTORY, HISTORY_REACH = 3, 8  # The views that are aligned, and with how many k
 # For any keyframes, how much likelier a view is there than off the route.
 LikelihoodRatios = Callable[[Ints], Floats]
 # For any keyframes, how much likelier than on average a path is to begin there.
-Prior = Callable[[Ints], Floats | float]
+Prior = Callable[[Ints], Floats]
 
 
 class Transitions(NamedTuple):
@@ -51,6 +48,7 @@ class Column(NamedTuple):
     belief: Belief
     transitions: Transitions
     likelihood_ratios: LikelihoodRatios
+    prior: Prior
     entering: float  # The probability of the paths that begin at any one keyframe.
     total: float  # What the column was divided by.
 
@@ -70,20 +68,29 @@ def best_path(graph: Graph, window: Sequence[Column]) -> list[int]:
 
 
 class OnlineDtw:
-    def __init__(self, graph: Graph, start: Ints, prior: Prior = lambda _keyframes: 1.0) -> None:
+    def __init__(self, graph: Graph, start: Ints) -> None:
         """`start` holds the keyframes among which the robot is said to be, if any."""
-        self._graph, self._prior = graph, prior
-        share = HINT_TRUST if len(start) else 0.0
+        self._graph = graph
+        share = tuning.HINT_TRUST if len(start) else 0.0
         self._start = Belief(start, np.full(len(start), share / max(1, len(start))), 1 - share)
         self.window: deque[Column] = deque(maxlen=WINDOW)
 
-    def extend(self, transitions: Transitions, likelihood_ratios: LikelihoodRatios, candidates: Ints) -> Belief:
+    def extend(
+        self,
+        transitions: Transitions,
+        likelihood_ratios: LikelihoodRatios,
+        candidates: Ints,
+        prior: Prior = np.ones_like,
+    ) -> Belief:
         """Add one column, for the keyframes that live hypotheses reach and for the candidates."""
         live = _pruned(self.window[-1]) if self.window else self._start
-        on_route, returning = live.probabilities.sum(), live.off_route * (RETURN if self.window else START_ON_ROUTE)
-        entering = (returning + JUMP * on_route) / len(self._graph)
+        on_route, returning = (
+            live.probabilities.sum(),
+            live.off_route * (tuning.RETURN if self.window else tuning.START_ON_ROUTE),
+        )
+        entering = (returning + tuning.JUMP * on_route) / len(self._graph)
         targets, flows = self._advance(live.keyframes, live.probabilities, transitions)
-        off_route = live.off_route - returning + (1 - JUMP) * on_route - flows.sum()
+        off_route = live.off_route - returning + (1 - tuning.JUMP) * on_route - flows.sum()
 
         keyframes = np.union1d(targets, candidates)
         arriving, ratios = _gathered(targets, flows, keyframes), likelihood_ratios(keyframes)
@@ -91,10 +98,10 @@ class OnlineDtw:
         if self.window and not arriving[newcomer] and ratios[newcomer] > max(PROMISING, RIVALLING * ratios.max()):
             arriving[newcomer] = self._history(keyframes[[newcomer]], transitions)
 
-        probabilities = (arriving + entering * self._prior(keyframes)) * ratios
+        probabilities = (arriving + entering * prior(keyframes)) * ratios
         total = probabilities.sum() + off_route
         belief = Belief(keyframes, probabilities / total, off_route / total)
-        self.window.append(Column(belief, transitions, likelihood_ratios, entering, total))
+        self.window.append(Column(belief, transitions, likelihood_ratios, prior, entering, total))
         return belief
 
     def _history(self, newcomer: Ints, transitions: Transitions) -> float:
@@ -105,15 +112,17 @@ class OnlineDtw:
         probabilities = np.zeros(len(band))
         for past in list(self.window)[-HISTORY:]:
             arriving = _gathered(*self._advance(band, probabilities, past.transitions), band)
-            probabilities = (arriving + past.entering * self._prior(band)) * past.likelihood_ratios(band) / past.total
+            probabilities = (arriving + past.entering * past.prior(band)) * past.likelihood_ratios(band) / past.total
         return float(_gathered(*self._advance(band, probabilities, transitions), newcomer)[0])
 
     def _advance(self, keyframes: Ints, probabilities: Floats, transitions: Transitions) -> tuple[Ints, Floats]:
         """Where the probability flows, and how much. What runs off a route's end or into a gap is left out."""
         keyframes, probabilities = self._graph.shared_out(keyframes, probabilities, transitions.offsets)
         targets, stretches = self._graph.ahead(keyframes, transitions.offsets), self._graph.stretches
-        flows = (1 - JUMP - LEAVE) * probabilities[:, None] * transitions.probabilities(keyframes, targets)
-        flows[stretches[targets] != stretches[keyframes][:, None]] *= CROSS_GAP
+        flows = (
+            (1 - tuning.JUMP - tuning.LEAVE) * probabilities[:, None] * transitions.probabilities(keyframes, targets)
+        )
+        flows[stretches[targets] != stretches[keyframes][:, None]] *= tuning.CROSS_GAP
         return targets[targets != NOWHERE], flows[targets != NOWHERE]
 
 
@@ -127,6 +136,6 @@ def _gathered(targets: Ints, flows: Floats, keyframes: Ints) -> Floats:
 def _pruned(last: Column) -> Belief:
     """In a large map every path starts faint, so none that has gained on a new one is negligible."""
     belief = last.belief
-    kept = belief.probabilities.argsort()[-BEAM:]
-    kept = kept[belief.probabilities[kept] > min(NEGLIGIBLE, last.entering)]
+    kept = belief.probabilities.argsort()[-tuning.BEAM :]
+    kept = kept[belief.probabilities[kept] > min(tuning.NEGLIGIBLE, last.entering)]
     return Belief(belief.keyframes[kept], belief.probabilities[kept], belief.off_route)

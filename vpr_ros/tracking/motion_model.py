@@ -7,14 +7,8 @@ import numpy as np
 from vpr_ros.arrays import Floats, Ints
 from vpr_ros.route.graph import NOWHERE
 from vpr_ros.route.route_map import RouteMap
+from vpr_ros.tracking import tuning
 from vpr_ros.tracking.dtw import Transitions
-
-USUAL_REACH, LONGEST_REACH = 5, 64
-STAY, STAY_GROWTH, FALLOFF = 0.55, 5.4, 0.26
-PACE_SHARE = 0.45
-PACE_LEARNING = 0.4
-TURN_BACK = 0.2
-ODOMETRY_SHARE, ODOMETRY_ERROR = 0.9, 0.1  # The rest allows for slipping wheels.
 
 
 class MotionModel:
@@ -29,7 +23,7 @@ class MotionModel:
         """By the metres driven where they are known, and otherwise by the view and the unseen seconds."""
         spacing = self._trajectory.spacing
         expected = self._pace * unseen if driven is None or spacing is None else 1.5 * abs(driven) / spacing
-        offsets, probabilities = self._without_odometry(overlap, min(max(1.0, expected), LONGEST_REACH / 2))
+        offsets, probabilities = self._without_odometry(overlap, min(max(1.0, expected), tuning.LONGEST_REACH / 2))
         if driven is None or spacing is None:
             return Transitions(offsets, lambda _keyframes, _targets: probabilities)
 
@@ -37,27 +31,31 @@ class MotionModel:
             metres = self._trajectory.metres_between(keyframes[:, None], targets)
             # Past a route's end the keyframes go on as usual, so that paths do run off it.
             metres = np.where(targets == NOWHERE, offsets * spacing, metres)
-            errors = np.square((metres - driven) / (0.6 * spacing + ODOMETRY_ERROR * abs(driven)))
+            errors = np.square((metres - driven) / (0.6 * spacing + tuning.ODOMETRY_ERROR * abs(driven)))
             fits = np.exp(-0.5 * (errors - errors.min(axis=1, keepdims=True)))
             fits /= fits.sum(axis=1, keepdims=True)
-            return np.where(np.isnan(fits), probabilities, ODOMETRY_SHARE * fits + (1 - ODOMETRY_SHARE) * probabilities)
+            return np.where(
+                np.isnan(fits),
+                probabilities,
+                tuning.ODOMETRY_SHARE * fits + (1 - tuning.ODOMETRY_SHARE) * probabilities,
+            )
 
         return Transitions(offsets, by_distance)
 
     def learn(self, keyframes: int, seconds: float) -> None:
         if self._allow_reverse and keyframes:
-            self._backwards = 1 - TURN_BACK if keyframes < 0 else TURN_BACK
+            self._backwards = 1 - tuning.TURN_BACK if keyframes < 0 else tuning.TURN_BACK
         if seconds > 0:
             advance = abs(keyframes) if self._allow_reverse else max(0, keyframes)
-            self._pace += PACE_LEARNING * (advance / seconds - self._pace)
+            self._pace += tuning.PACE_LEARNING * (advance / seconds - self._pace)
 
     def _without_odometry(self, overlap: float, expected: float) -> tuple[Ints, Floats]:
         """Partly a short step, shorter still if the view overlaps the last, and partly the expected one."""
-        offsets = np.arange(max(USUAL_REACH, int(2 * expected)) + 1)
-        short = FALLOFF ** (offsets - 1.0)
-        short[0] = STAY * np.exp(STAY_GROWTH * (overlap - 0.5))
+        offsets = np.arange(max(tuning.USUAL_REACH, int(2 * expected)) + 1)
+        short = tuning.FALLOFF ** (offsets - 1.0)
+        short[0] = tuning.STAY * np.exp(tuning.STAY_GROWTH * (overlap - 0.5))
         paced = np.exp(-0.5 * np.square((offsets - expected) / (0.25 * expected + 0.2)))
-        probabilities = (1 - PACE_SHARE) * short / short.sum() + PACE_SHARE * paced / paced.sum()
+        probabilities = (1 - tuning.PACE_SHARE) * short / short.sum() + tuning.PACE_SHARE * paced / paced.sum()
         if not self._allow_reverse:
             return offsets, probabilities
         both_ways = [

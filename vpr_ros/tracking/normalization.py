@@ -10,8 +10,7 @@ from vpr_ros.arrays import Floats
 from vpr_ros.descriptors import grids
 from vpr_ros.descriptors.contract import Grids, descriptor
 from vpr_ros.route.submap import Submap
-
-MAP_MEAN_WEIGHT, LONGEST_MEMORY = 20, 60  # In views.
+from vpr_ros.tracking import tuning
 
 
 class View(NamedTuple):
@@ -28,24 +27,29 @@ class View(NamedTuple):
 
 
 class Normalizer:
-    """Subtracts the running mean of the drive, which starts as the map's."""
+    """Subtracts the running mean of the drive, which starts as that of whichever submap is in use."""
 
-    def __init__(self, submap: Submap) -> None:
-        self._means = {name: each.mean.copy() for name, each in submap.model.whitening.items()}
-        self._weight = MAP_MEAN_WEIGHT
+    def __init__(self) -> None:
+        self._sums: Grids = {}  # The drive's part of the mean.
+        self._map_share, self._weight = 1.0, tuning.MAP_MEAN_WEIGHT
         self._previous: View | None = None
 
     def update(self, submap: Submap, described: Grids) -> View:
         view = self.normalized(submap, described)
         self._previous = view._replace(overlap=view.cosine(self._previous.grids["hog"])) if self._previous else view
-        self._weight = min(self._weight + 1, LONGEST_MEMORY)
+        self._weight = min(self._weight + 1, tuning.LONGEST_MEMORY)
         for name, grid in view.centred.items():
-            self._means[name] += grid / self._weight
+            own_share = self._map_share / self._weight * submap.model.whitening[name].mean
+            self._sums[name] = self._sums.get(name, 0) + grid / self._weight + own_share
+        self._map_share -= self._map_share / self._weight
         return self._previous
 
     def normalized(self, submap: Submap, described: Grids) -> View:
         """Leaves the mean as it is."""
-        centred = {name: grid - self._means[name] for name, grid in described.items()}
+        means = {
+            name: self._map_share * each.mean + self._sums.get(name, 0) for name, each in submap.model.whitening.items()
+        }
+        centred = {name: grid - means[name] for name, grid in described.items()}
         for grid in centred.values():
             grid[np.isnan(grid)] = 0  # A cell that is not seen speaks neither for nor against any place.
         whitened = {name: submap.model.whitening[name].whitened(grid[None])[0] for name, grid in centred.items()}

@@ -8,7 +8,6 @@ import numpy as np
 
 from vpr_ros.arrays import Floats, Ints
 from vpr_ros.descriptors.contract import Grids, descriptor
-from vpr_ros.descriptors.grids import unit
 from vpr_ros.frontend.aspect_ratio import Scorer
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking.normalization import Normalizer, View
@@ -16,6 +15,7 @@ from vpr_ros.tracking.scores import Scores, background_of
 
 CANDIDATES = 16
 SCANNED = 24_576  # Codes from all over a large map that one view is compared with.
+EAGER = 40  # Novel views without a lock, after which a quarter of those has to do.
 CHUNK = 512
 
 
@@ -23,29 +23,17 @@ class Retriever:
     def __init__(self, route_map: RouteMap) -> None:
         self._map, self._rng = route_map, np.random.default_rng(0)
 
-    def candidates(self, view: View, scanned: int = SCANNED) -> Ints:
-        """The best of the submap, and of so many from everywhere. Neighbours look alike, so a sample soon hits."""
-        queries, places, learned = self.queries(view), view.submap.places, view.submap.appearances.learned
-        found = [np.empty(0, np.intp)]
-        if is_partial := 0 < len(places) < len(self._map):
-            own = self._map.graph.order[places.start : places.stop], learned[view.submap.contains(learned["keyframe"])]
-            found.append(self._best(queries, *own, CANDIDATES))
-        if scanned:
-            stride = -(-(len(self._map) + len(learned)) // scanned)
-            some = slice(int(self._rng.integers(stride)), None, stride)
-            found.append(self._best(queries, some, learned[some], CANDIDATES // (1 + is_partial)))
-        return np.concatenate(found)
-
-    def anywhere(self, view: View, keyframe: int) -> Ints:
-        """Those of the whole map that are most like a view or a keyframe, at a cost that does grow with the map."""
-        starts, own = range(0, len(self._map), 4 * SCANNED), self._map.codes
-        queries = {
-            name: np.column_stack([each, unit(own[name][keyframe].astype(np.float32))])
-            for name, each in self.queries(view).items()
-        }
-        return np.concatenate(
-            [self._best(queries, slice(at, at + starts.step), np.empty(0), CANDIDATES) for at in starts]
-        )
+    def candidates(self, view: View, searched: float = 0.0, is_locked: bool = False) -> Ints:
+        """The best of the submap, and of a sample of the rest. Neighbours look alike, so a sample soon hits."""
+        queries, own, learned = self.queries(view), view.submap.keyframes, view.submap.appearances.learned
+        is_own = (learned["keyframe"] >= own.start) & (learned["keyframe"] < own.stop)
+        found = self._best(queries, slice(own.start, own.stop), learned[is_own], CANDIDATES)
+        if len(own) == len(self._map):
+            return found
+        scanned = SCANNED if searched < EAGER and not is_locked else SCANNED // 4
+        stride = -(-(len(self._map) + len(learned)) // scanned)
+        some = slice(int(self._rng.integers(stride)), None, stride)
+        return np.append(found, self._best(queries, some, learned[some], CANDIDATES // 2))
 
     def queries(self, view: View) -> Grids:
         """For each descriptor, the view's codes under some of the level shifts, one in each column."""
@@ -54,12 +42,12 @@ class Retriever:
             across = descriptor(name).max_shift[1]
             # The small ones and every other large one: a code is blurred enough.
             tried = [across + shift for shift in range(-across, across + 1) if abs(shift) < 2 or shift % 2 == 0]
-            queries[name] = self._map.whole.model.whitening[name].codes(view.shifts[name][:, tried].swapaxes(0, 1)).T
+            queries[name] = self._map.codebook.whitening[name].codes(view.shifts[name][:, tried].swapaxes(0, 1)).T
         return queries
 
-    def _best(self, queries: Grids, recorded: slice | Ints, learned: Floats, count: int) -> Ints:
+    def _best(self, queries: Grids, recorded: slice, learned: Floats, count: int) -> Ints:
         """Among these keyframes and these rows of learned appearances."""
-        keyframes = np.arange(*recorded.indices(len(self._map))) if isinstance(recorded, slice) else recorded
+        keyframes = np.arange(*recorded.indices(len(self._map)))
         codes = {name: stack[recorded] for name, stack in self._map.codes.items()}
         if len(learned):
             keyframes = np.append(keyframes, learned["keyframe"])
@@ -69,10 +57,10 @@ class Retriever:
 
 
 def best_scorer(route_map: RouteMap) -> Scorer:
-    normalizer, retriever = Normalizer(route_map.whole), Retriever(route_map)
+    normalizer, retriever = Normalizer(), Retriever(route_map)
 
     def best_score(grids: Grids) -> float:
-        view = normalizer.update(route_map.whole, grids)
+        view = normalizer.update(route_map.submap_of(0), grids)
         return float(Scores(view, background_of(view)).at(retriever.candidates(view)).max())
 
     return best_score

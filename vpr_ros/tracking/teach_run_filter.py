@@ -11,7 +11,7 @@ import numpy as np
 
 from vpr_ros.arrays import Ints
 from vpr_ros.route.graph import Graph
-from vpr_ros.tracking.dtw import OnlineDtw, Prior, Transitions
+from vpr_ros.tracking.dtw import OnlineDtw, Transitions
 from vpr_ros.tracking.observation_model import likelihood_ratios
 from vpr_ros.tracking.scores import Scores, Trust
 
@@ -19,8 +19,8 @@ AROUND = 8  # Keyframes.
 
 
 class TeachRunFilter:
-    def __init__(self, graph: Graph, start: Ints, prior: Prior) -> None:
-        self._graph, self._dtw = graph, OnlineDtw(graph, start, prior)
+    def __init__(self, graph: Graph, start: Ints) -> None:
+        self._graph, self._dtw = graph, OnlineDtw(graph, start)
 
     def update(self, scores: Scores, transitions: Transitions, candidates: Ints) -> Trust:
         """Returns the trust in learned appearances, for the next view."""

@@ -2,112 +2,101 @@
 
 from __future__ import annotations
 
-from collections import deque
 from typing import NamedTuple
 
 import numpy as np
 
 from vpr_ros.arrays import Ints
 from vpr_ros.descriptors.contract import Grids
-from vpr_ros.route.graph import NOWHERE
+from vpr_ros.match import Match
 from vpr_ros.route.route_map import RouteMap
-from vpr_ros.route.submap import Submap
-from vpr_ros.tracking.dtw import Column, OnlineDtw, Transitions
+from vpr_ros.tracking import tuning
+from vpr_ros.tracking.continuity import Continuity, Expectation
+from vpr_ros.tracking.dtw import Column, OnlineDtw
 from vpr_ros.tracking.motion_model import MotionModel
 from vpr_ros.tracking.normalization import Normalizer, View
-from vpr_ros.tracking.observation_model import NEUTRAL, likelihood_ratios
+from vpr_ros.tracking.observation_model import likelihood_ratios
 from vpr_ros.tracking.retrieval import Retriever
 from vpr_ros.tracking.scores import Scores, Trust, background_of
-from vpr_ros.tracking.submap_selection import SubmapSelector
+from vpr_ros.tracking.state import StateMachine
 from vpr_ros.tracking.teach_run_filter import TeachRunFilter
 from vpr_ros.tracking.verification import Verification, Verifier
 
-RETRIEVAL_PERIOD, CONVINCING, MARGIN = 16, 4.5, 3  # Views, a z-score, and keyframes.
-# One view cannot undo a lock this sure, so while the route goes on as expected, only some are verified in full.
-BEYOND_DOUBT, CHECK_PERIOD = 0.998, 8
-REPLAYED = 16  # Views that are tracked again in a submap that the robot seems to have been put down in.
-NO_KEYFRAMES = np.empty(0, np.intp)
+NEARBY_CANDIDATES = 24  # Of the keyframes within reach of a lock that is in doubt.
 
 
 class Measurement(NamedTuple):
     grids: Grids
     elapsed: float  # Seconds since the last view.
     unseen: float  # Seconds since the last frame.
+    was_blind: bool  # Since the last view.
     driven: float | None  # Metres since the last view.
+    may_lock: bool
 
 
 class Tracked(NamedTuple):
     scores: Scores
     verification: Verification
+    match: Match
     window: tuple[Column, ...]  # The DTW's newest columns.
 
 
 class Tracker:
     def __init__(self, route_map: RouteMap, allow_reverse: bool, start: Ints) -> None:
-        self._map, self._submaps = route_map, SubmapSelector(route_map, start)
-        self._motion_model, self._retriever = MotionModel(route_map, allow_reverse), Retriever(route_map)
-        self._recent: deque[Measurement] = deque(maxlen=REPLAYED)
-        self._begin(start)
-
-    @property
-    def submap(self) -> Submap:
-        return self._submaps.current
-
-    def update(self, measurement: Measurement) -> Tracked:
-        self._recent.append(measurement)
-        tracked = self._track(measurement)
-        match = tracked.verification.match
-        if self._submaps.moves_on(match, tracked.window[-1].belief) and not match.is_tracking:
-            self._begin(NO_KEYFRAMES)
-            *_, tracked = map(self._track, self._recent)
-        return tracked
-
-    def still_fits(self, cells: Grids) -> bool:
-        """Whether the static part of a view bears out the match. It does not if it is dirt on the lens."""
-        if not self._last or not self._last.verification.match.is_tracking:
-            return True
-        cosine = self._normalizer.normalized(self.submap, cells).cosine(self._last.verification.closest()["hog"][0])
-        return bool(self.submap.model.z_scores("hog", np.array(cosine)) > NEUTRAL)
-
-    def _begin(self, start: Ints) -> None:
-        self._normalizer, self._verifier = Normalizer(self.submap), Verifier(self._map, self._retriever, start)
-        self._dtw = OnlineDtw(self._map.graph, start, self._submaps.prior)
-        self._teach_run, self._views = TeachRunFilter(self._map.graph, start, self._submaps.prior), 0
+        self._map, self._normalizer, self._retriever = route_map, Normalizer(), Retriever(route_map)
+        self._motion_model, self._continuity = MotionModel(route_map, allow_reverse), Continuity(route_map, start)
+        self._dtw, self._state = OnlineDtw(route_map.graph, start), StateMachine(route_map, start)
+        self._teach_run, self._views = TeachRunFilter(route_map.graph, start), 0
         self._trust: Trust = np.ones_like
         self._last: Tracked | None = None
+        self._likeliest = int(start[0]) if len(start) else 0  # The keyframe whose submap is in use.
+        route_map.submap_of(self._likeliest)  # So that the first view does not wait for it.
 
-    def _track(self, measurement: Measurement) -> Tracked:
+    def update(self, measurement: Measurement) -> Tracked:
         self._views += 1
-        view = self._normalizer.update(self.submap, measurement.grids)
+        view = self._normalizer.update(self._map.submap_of(self._likeliest), measurement.grids)
         transitions = self._motion_model.transitions(view.overlap, measurement.unseen, measurement.driven)
-        scores, is_expected, is_routine = self._scored(view, transitions)
-        is_due = not is_expected or self._views % RETRIEVAL_PERIOD == 0  # Somewhere else may fit better still.
-        candidates = self._retriever.candidates(view, self._submaps.scanned()) if is_due else NO_KEYFRAMES
-        belief = self._dtw.extend(transitions, likelihood_ratios(view, scores.at), candidates)
+        expected = self._continuity.predict(view, transitions, measurement.was_blind)
+        scores, candidates = self._scores(view), self._candidates(view, expected)
+        belief = self._dtw.extend(transitions, likelihood_ratios(view, scores.at), candidates, expected.prior)
         if len(view.submap.appearances.learned):
             self._trust = self._teach_run.update(scores, transitions, belief.keyframes)
-        verification = self._verifier.verify(scores, belief, transitions, is_routine)
-        if verification.step is not None:
-            self._motion_model.learn(verification.step, measurement.elapsed)
-        self._last = Tracked(scores, verification, tuple(self._dtw.window))
+        verification = self._verified(scores, expected)
+        verification = verification._replace(is_eligible=verification.is_eligible and measurement.may_lock)
+        match, lock = self._state.update(verification, expected)
+        self._continuity.update(lock)
+        if verification.features.odds > 0:
+            self._likeliest = verification.hypothesis.keyframe
+            if verification.hypothesis.step is not None and self._last and self._last.verification.features.odds > 0:
+                self._motion_model.learn(verification.hypothesis.step, measurement.elapsed)
+        self._last = Tracked(scores, verification, match, tuple(self._dtw.window))
         return self._last
 
-    def _scored(self, view: View, transitions: Transitions) -> tuple[Scores, bool, bool]:
-        """Also whether the route goes on as expected, and whether the last view's background could stand in."""
-        if (last := self._last) and last.verification.match.confidence > BEYOND_DOUBT and self._views % CHECK_PERIOD:
-            scores = Scores(view, last.scores.background, self._trust)
-            if self._is_expected(scores, transitions):
-                return scores, True, True
-            return Scores(view, background_of(view), self._trust), False, False
-        scores = Scores(view, background_of(view), self._trust)
-        return scores, self._is_expected(scores, transitions), False
+    def _is_due(self, period: int) -> bool:
+        """Work that may be left out while the lock is steady."""
+        return not (self._last and self._last.verification.is_steady and self._views % period)
 
-    def _is_expected(self, scores: Scores, transitions: Transitions) -> bool:
-        if not self._last or not (last := self._last.verification).match.is_tracking:
-            return False
-        # Those to either side will be asked for too, and one product is quicker than two.
-        around = np.arange(transitions.offsets[0] - MARGIN, transitions.offsets[-1] + MARGIN + 1)
-        keyframes = self._map.graph.ahead(np.array([last.match.index]), around)[0]
-        scores.at(keyframes[keyframes != NOWHERE])
-        ahead = keyframes[MARGIN:-MARGIN]
-        return bool(scores.at(ahead[ahead != NOWHERE]).max() >= max(CONVINCING, 0.7 * last.usual_score))
+    def _scores(self, view: View) -> Scores:
+        last = self._last and self._last.scores
+        if last and last.view.submap is view.submap and not self._is_due(tuning.CHECK_PERIOD):
+            return Scores(view, last.background, self._trust)
+        return Scores(view, background_of(view), self._trust)
+
+    def _candidates(self, view: View, expected: Expectation) -> Ints:
+        nearby = expected.reachable[:: 1 + len(expected.reachable) // NEARBY_CANDIDATES]
+        if self._is_due(tuning.RETRIEVAL_PERIOD) or expected.cut > tuning.CUT / 2:
+            return np.append(nearby, self._retriever.candidates(view, expected.doubt, expected.is_locked))
+        return nearby[:0]
+
+    def _verified(self, scores: Scores, expected: Expectation) -> Verification:
+        """Searching the whole map for an alias takes time that grows with it, so that is left until a lock is near."""
+        own, last = scores.view.submap.keyframes, self._last and self._last.verification
+        verifier = Verifier(self._map, scores, self._dtw.window[-1], expected, last)
+        verification = verifier.verify(own, may_skip=not self._is_due(tuning.CHECK_PERIOD))
+        if (
+            len(own) < len(self._map)
+            and not verification.is_held
+            and self._state.confidence(verification) > tuning.LOCK
+        ):
+            return verifier.verify(range(len(self._map)), may_skip=False)
+        return verification

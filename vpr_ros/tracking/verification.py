@@ -1,174 +1,142 @@
-"""From the DTW's belief to an answer that a robot may act on."""
+"""Measure what speaks for the best keyframe: above all, that the view fits it better than it fits any other place."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from vpr_ros.arrays import Ints
-from vpr_ros.descriptors.contract import Grids, descriptor
-from vpr_ros.match import Match, Reason, State
-from vpr_ros.route.aliasing import ALIAS_BEYOND, ALIAS_FROM, ALIAS_SHARE
+from vpr_ros.descriptors.patches import Fit, patches_of, verify
+from vpr_ros.route.aliasing import USUAL_ALIASING, aliases_of
 from vpr_ros.route.route_map import RouteMap
-from vpr_ros.tracking import calibration, observation_model
+from vpr_ros.tracking import tuning
 from vpr_ros.tracking.calibration import Features
-from vpr_ros.tracking.dtw import Belief, Transitions
-from vpr_ros.tracking.normalization import View
-from vpr_ros.tracking.retrieval import Retriever
+from vpr_ros.tracking.continuity import Expectation
+from vpr_ros.tracking.dtw import Column
+from vpr_ros.tracking.hypothesis import Hypothesis, Measures, followed
+from vpr_ros.tracking.observation_model import novelty
 from vpr_ros.tracking.scores import Scores
-
-SAME_PLACE = 4  # Keyframes to either side whose probability counts for the best one.
-LONGEST_STEP = 12
-LOCK, GUESS, SURE = 0.96, 0.5, 0.8
-STARTING_VIEWS = 10
-LONGEST_STAY, FADED = 2, 0.65
-HOPELESS = 0.01  # A probability that is not worth verifying.
-ALIAS_STANDS = 32  # Views.
-MOST_AGREEMENT, MOST_PROGRESS = 0.3, 8.0
 
 
 class Verification(NamedTuple):
-    match: Match
-    features: Features | None = None
-    step: int | None = None  # The keyframes advanced since the last view, if both were sure.
-    usual_score: float = 0.0  # Of the drive's recent true matches.
-    closest: Callable[[], Grids] = dict  # Gives the one appearance that fitted the view best.
+    hypothesis: Hypothesis
+    features: Features
+    is_held: bool  # Whether it lies within reach of a recent lock.
+    is_eligible: bool  # Whether a confidence means anything for it.
+    is_steady: bool  # Whether it goes on so clearly that the next view may be routine.
+    fits: tuple[Fit, Fit]  # With the keyframe, and with its rival.
+    is_fresh: bool  # Whether those are this view's own.
 
 
-class Verifier:
-    """Follows the best hypothesis from view to view, and verifies it."""
+class Verifier(NamedTuple):
+    """For one view."""
 
-    def __init__(self, route_map: RouteMap, retriever: Retriever, start: Ints) -> None:
-        self._map, self._graph, self._retriever, self._start = route_map, route_map.graph, retriever, start
-        self._calibration = calibration.WITH_TOKENS if "dino" in route_map.header.shapes else calibration.WITH_HOG
-        self._agreements: dict[str, float] = {}
-        self._best: int | None = None
-        self._named: int | None = None
-        self._probability = self._lasting_agreement = self._progress = self._peak = self._usual_score = 0.0
-        self._views = self._stays = self._alias_until = 0
-        self._is_tracking = self._has_tracked = self._is_disambiguated = False
+    route_map: RouteMap
+    scores: Scores
+    column: Column
+    expected: Expectation
+    last: Verification | None
 
-    def verify(self, scores: Scores, belief: Belief, transitions: Transitions, is_routine: bool) -> Verification:
-        """A routine view's local structure is taken to agree as well as the last one's."""
-        submap, keep = scores.view.submap, self._calibration.keep
-        best, apart = self._best_of(scores, belief)
-        probability = float(belief.probabilities[apart <= SAME_PLACE].sum())
-        was_sure, step = self._probability > SURE, self._follow(best, probability, transitions)
-        sure_step = step if was_sure and probability > SURE else None
+    def verify(self, alias_among: range, may_skip: bool) -> Verification:
+        """The rival is another place of the belief, or an alias among these keyframes."""
+        graph, (belief, transitions, *_), view = self.route_map.graph, self.column, self.scores.view
+        best, apart = self._best()
+        probability = float(belief.probabilities[apart <= tuning.SAME_PLACE].sum())
+        runner_up = float(belief.probabilities[apart > 2 * tuning.SAME_PLACE].max(initial=0))
         around = belief.keyframes[apart <= 1]
-        nearest = around[scores.at(around).argmax(), None]
-        closest = partial(submap.grids, scores.best_appearances(nearest))
-        if not is_routine or sure_step is None:
-            self._agreements = _agreements(scores.view, closest() if probability > HOPELESS else {})
-        features = self._features(scores.view, float(scores.at(nearest)[0]), probability, step)
-        confidence = self._calibration.confidence(features) * (not self._has_overrun(scores, best, step))
-        self._views += 1
+        nearest = int(around[self.scores.at(around).argmax()])
+        score, odds = float(self.scores.at(around).max()), math.log((probability + 1e-4) / (1 - probability + 1e-4))
 
-        # However good a match is, a second one as good halves it.
-        rival = float(belief.probabilities[apart > 2 * SAME_PLACE].max(initial=0))
-        share = probability / (probability + rival)
-        may_have_alias = confidence > GUESS and not self._is_disambiguated
-        has_alias = may_have_alias and self._has_alias(scores, best, belief.keyframes[apart > ALIAS_BEYOND])
-        is_held = self._is_tracking and step is not None
-        if not is_held and not submap.contains(np.array(self._graph.links.copies(best))).any():
-            confidence = min(confidence, GUESS)  # It has not been scored in its own submap.
-        if may_have_alias and not has_alias and confidence * share > LOCK and len(submap.places) < len(self._map):
-            has_alias = self._has_distant_alias(scores, best)
-        share = min(0.5 if has_alias else 1, share)
-        is_ambiguous = has_alias or (confidence > LOCK and share < keep)
-        confidence *= share
-        self._is_tracking = confidence > (keep if is_held else LOCK)
-        self._has_tracked |= self._is_tracking
-        self._is_disambiguated |= self._is_tracking
-        state, reason = self._state(confidence, is_ambiguous)
-        self._named = self._copy_to_name(best)
-        match = Match(state, reason) if confidence < GUESS else self._map.match(state, reason, self._named, confidence)
-        return Verification(match, features, sure_step, self._usual_score, closest)
+        # What a hypothesis has earned under a lock must not vouch for wherever it wanders once the route is left.
+        last = self.last if self.last and (self.last.is_eligible or not self.last.is_held) else None
+        past = followed(self.route_map, last and last.hypothesis, best, transitions.offsets, self.expected)
+        is_near, usual_score = best in self.expected.reachable, past.means.score if past.weight else score
+        is_held, is_end = is_near and self.expected.is_locked, graph.is_edge(best, 1)
+        is_told = is_near and not self.expected.has_locked
+        is_convincing = (
+            score > max(tuning.CONVINCING, tuning.STEADY * usual_score) and self.expected.cut < tuning.CUT / 2
+        )
+        is_steady = is_held and is_convincing and past.step is not None and not self.expected.doubt
+        if is_routine := bool(may_skip and is_steady and self.last and self.last.is_steady):
+            (own, rival), margin = self.last.fits if self.last else (Fit(), Fit()), 1.0
+        else:
+            own, rival, margin = self._compared(nearest, alias_among)
+            if is_told and are_twins(own, rival):  # Only a hint can decide between them.
+                rival, margin = Fit(USUAL_ALIASING), 1.0
 
-    def _copy_to_name(self, best: int) -> int:
-        """Of a place that the map holds several times: the pass that the robot came in on, or else the first."""
-        copies = self._graph.links.copies(best)
-        came_from = self._start.tolist() if self._named is None else [self._named]
-        steps = ((self._graph.steps_along(last, copy), copy) for copy in copies for last in came_from)
-        return next((copy for step, copy in steps if step is not None and abs(step) <= LONGEST_STEP), min(copies))
+        now = Measures(
+            odds, min(score, tuning.NEUTRAL + tuning.MOST_FOR), own.inliers, _log(own.inliers), _log(rival.inliers)
+        )
+        hypothesis = past.extended(now, novelty(view), margin, may_reverse=transitions.offsets[0] < 0)
+        means = hypothesis.means
+        features = Features(
+            odds=odds,
+            lead=math.log((probability + 1e-3) / (runner_up + 1e-3)),
+            score_drop=min(0.0, math.log(max(score, 0.5) / max(usual_score, 0.5))),
+            inliers=now.inliers,
+            fit=now.fit,
+            rival_fit=now.rival_fit,
+            advantage=min(now.fit - now.rival_fit, 1.0),
+            aliasing=_log(view.submap.aliasing),
+            fit_drop=min(0.0, now.fit - _log(means.inliers)),
+            mean_odds=means.odds,
+            mean_inliers=means.inliers,
+            mean_rival_fit=means.rival_fit,
+            total_advantage=hypothesis.totals.fit - hypothesis.totals.rival_fit,
+            run=math.log1p(hypothesis.run),
+            searched=0.0 if is_near else math.log1p(hypothesis.searched / 2),
+            stall=hypothesis.stall,
+            overrun=hypothesis.stall * is_end,
+            leap=min(max(0, abs(abs(hypothesis.step or 0) - 1) - 1) / self.route_map.slack, 3.0),
+            cut=self.expected.cut,
+            doubt=math.log1p(self.expected.doubt),
+            is_new=hypothesis.step is None,
+            is_told=is_told,
+            is_end=is_end,
+            is_isolated=is_end and graph.is_edge(best, -1),
+        )
+        # Beside another submap's places, all of a corridor looks like one. So only its own can make a lock.
+        is_in_submap = any(copy in view.submap.keyframes for copy in graph.links.copies(best))
+        is_believed = odds > tuning.LEAST_ODDS
+        is_eligible = (is_believed or own.inliers > tuning.LEAST_INLIERS) if is_held else is_believed and is_in_submap
+        return Verification(hypothesis, features, is_held, is_eligible, is_steady, (own, rival), not is_routine)
 
-    def _best_of(self, scores: Scores, belief: Belief) -> tuple[int, Ints]:
+    def _best(self) -> tuple[int, Ints]:
         """The likeliest keyframe, and how far the belief's others are from it.
 
         Where scores are too high for the DTW to tell apart, it is the closest of its neighbours.
         """
-        best = int(belief.keyframes[belief.probabilities.argmax()])
-        apart = self._graph.apart(best, belief.keyframes)
-        own = scores.at(around := belief.keyframes[apart <= 2])
-        if (
-            closest := int(around[own.argmax()])
-        ) != best and own.max() > observation_model.NEUTRAL + observation_model.MOST_FOR:
-            return closest, self._graph.apart(closest, belief.keyframes)
+        graph, (keyframes, probabilities, _) = self.route_map.graph, self.column.belief
+        best = int(keyframes[probabilities.argmax()])
+        apart = graph.apart(best, keyframes)
+        scores = self.scores.at(around := keyframes[apart <= 2])
+        if (closest := int(around[scores.argmax()])) != best and scores.max() > tuning.NEUTRAL + tuning.MOST_FOR:
+            return closest, graph.apart(closest, keyframes)
         return best, apart
 
-    def _follow(self, best: int, probability: float, transitions: Transitions) -> int | None:
-        """The step from the last best keyframe to this one, or None if it is another hypothesis."""
-        step = None if self._best is None else self._graph.steps_between(self._best, best)
-        reach = range(min(-2, transitions.offsets[0]), max(LONGEST_STEP, transitions.offsets[-1]) + 1)
-        if step not in reach:
-            step, self._lasting_agreement, self._progress = None, 0.0, 0.0
-        # Of two look-alike stretches, the right one is known by having come in tracking, or by being told.
-        self._is_disambiguated &= step is not None and probability > 0.5
-        self._is_disambiguated |= not self._views and bool((self._graph.apart(best, self._start) <= SAME_PLACE).any())
-        self._best, self._probability = best, probability
-        return step
-
-    def _features(self, view: View, score: float, probability: float, step: int | None) -> Features:
-        self._usual_score += 0.1 * (min(score, 9) * (probability > 0.9) - self._usual_score)
-        agreement, novelty = min(self._agreements.get("hog", 0.0), MOST_AGREEMENT), observation_model.novelty(view)
-        self._lasting_agreement += 0.6 * novelty * (agreement - self._lasting_agreement)
-        self._progress += novelty if step else 0
-        return Features(
-            log_odds=math.log((probability + 1e-4) / (1 - probability + 1e-4)),
-            agreement=agreement,
-            lasting_agreement=self._lasting_agreement,
-            token_agreement=self._agreements.get("dino", 0.0),
-            progress=math.log1p(min(self._progress, MOST_PROGRESS)),
-            shortfall=min(0.0, score - 0.6 * self._usual_score),
+    def _compared(self, keyframe: int, alias_among: range) -> tuple[Fit, Fit, float]:
+        """The view's fits with the keyframe and with its rival, and its margin over the rival's score."""
+        graph, believed, view = self.route_map.graph, self.column.belief.keyframes, self.scores.view
+        aliases = aliases_of(graph, self.route_map.codes, keyframe, alias_among)
+        others, patches = np.append(aliases, believed[graph.is_elsewhere(keyframe, believed)]), patches_of(view.grids)
+        compared = np.append(keyframe, others[np.argsort(self.scores.at(others))[-1:]])
+        stacks, (score, *rival_score) = (
+            view.submap.grids(self.scores.best_appearances(compared)),
+            self.scores.at(compared),
         )
-
-    def _has_overrun(self, scores: Scores, best: int, step: int | None) -> bool:
-        """Beyond its end, the recording's last keyframe stays the best for long, but fades from view to view."""
-        score = float(scores.at(np.array([best]))[0])
-        self._stays, self._peak = (self._stays + 1, max(self._peak, score)) if step == 0 else (0, score)
-        return self._stays >= LONGEST_STAY and score < FADED * self._peak and self._graph.is_edge(best, 1)
-
-    def _has_alias(self, scores: Scores, best: int, others: Ints) -> bool:
-        """Whether another place resembles the best one about as much as the view does. Only noise would choose."""
-        theirs, enough = scores.at(others), ALIAS_SHARE * float(scores.at(np.array([best]))[0])
-        if not len(others) or theirs.max() < enough:
-            return False
-        return bool(scores.view.submap.z_scores(best, others[[theirs.argmax()]])[0] > max(ALIAS_FROM, enough))
-
-    def _has_distant_alias(self, scores: Scores, best: int) -> bool:
-        """The usual retrieval in a large map is only a sample. A whole one is slow, so its alias stands a while."""
-        if self._views >= self._alias_until:
-            others = self._retriever.anywhere(scores.view, best)
-            if self._has_alias(scores, best, others[self._graph.apart(best, others) > ALIAS_BEYOND]):
-                self._alias_until = self._views + ALIAS_STANDS
-        return self._views < self._alias_until
-
-    def _state(self, confidence: float, is_ambiguous: bool) -> tuple[State, Reason]:
-        if self._is_tracking:
-            return State.TRACKING, Reason.NONE
-        if is_ambiguous:
-            return State.SEARCHING, Reason.AMBIGUOUS
-        if not self._has_tracked and confidence >= GUESS:
-            return State.SEARCHING, Reason.UNVERIFIED
-        if not self._has_tracked and self._views <= STARTING_VIEWS:
-            return State.SEARCHING, Reason.STARTING
-        return State.LOST, Reason.UNVERIFIED if confidence >= GUESS else Reason.OFF_ROUTE
+        own, *rival = (
+            verify({name: each[at] for name, each in stacks.items()}, patches) for at in range(len(compared))
+        )
+        margin = (score - sum(rival_score)) / (tuning.CLEAR_MARGIN * max(score, 1))
+        return own, rival[0] if rival else Fit(view.submap.aliasing), min(max(float(margin), -1.0), 1.0)
 
 
-def _agreements(view: View, closest: Grids) -> dict[str, float]:
-    verified = (name for name in closest if descriptor(name).patch)
-    return {name: view.submap.model.agreement(name, view.grids[name], closest[name][0]) for name in verified}
+def are_twins(own: Fit, rival: Fit) -> bool:
+    """Whether the view fits two places well, and equally well."""
+    return min(own.inliers, rival.inliers) > tuning.TWINS * max(own.inliers, rival.inliers, 0.5)
+
+
+def _log(inliers: float) -> float:
+    return math.log(inliers + tuning.CHANCE_INLIERS)

@@ -30,7 +30,7 @@ def check_chart(route_map: RouteMap, quality: weakness.KeyframeQuality, stretche
     figure = Figure(figsize=(11, 9), constrained_layout=True)
     figure.suptitle(plain(f"{route_map.path.name}: {len(stretches) or 'no'} weak stretch(es)"))
     curves = {
-        "look-alike": (quality.alias_shares, 1.0, "similarity to\nanother place"),
+        "look-alike": (quality.alias_shares, weakness.LOOK_ALIKE, "share of patches that\nanother place has too"),
         "featureless": (quality.detail, weakness.FEATURELESS, "share of image\nwith edges"),
         "dark": (quality.brightness, weakness.DARK, "grey level"),
     }

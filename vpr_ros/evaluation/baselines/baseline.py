@@ -37,19 +37,19 @@ class DenseSimilarities:
 
     def __init__(self, route_map: RouteMap, is_centred: bool) -> None:
         self.map, self._is_centred = route_map, is_centred
-        lengths = {name: math.prod(route_map.header.shapes[name]) for name in route_map.whole.score_weights}
+        lengths = {name: math.prod(route_map.header.shapes[name]) for name in route_map.score_weights}
         if len(route_map) > (most := MOST_VALUES // sum(lengths.values())):
             raise VprError(f"this matcher holds the whole map in memory, and takes at most {most:,} such keyframes")
         self._stacks = {name: np.empty((len(route_map), length), np.float32) for name, length in lengths.items()}
         for start in range(0, len(route_map), PAGE):
             keyframes = route_map.graph.order[start : start + PAGE]
-            page = route_map.whole.grids(keyframes) if is_centred else route_map.file.grids(keyframes.tolist())
+            page = route_map.submap_of(0).grids(keyframes) if is_centred else route_map.file.grids(keyframes.tolist())
             for name, stack in self._stacks.items():
                 stack[start : start + PAGE] = unit(page[name].reshape(len(keyframes), -1))
         self.reset()
 
     def reset(self) -> None:
-        self._selector, self._normalizer = ViewSelector(), Normalizer(self.map.whole)
+        self._selector, self._normalizer = ViewSelector(), Normalizer()
         self._query: Query | None = None
         self._column: Floats | None = None
 
@@ -57,9 +57,9 @@ class DenseSimilarities:
         """None for a frame that shows nothing new."""
         if query is not self._query:
             self._query, self._column = query, None
-            if self._selector.is_new(query.frame):
+            if self._selector.is_new(query.frame, query.stamp):
                 frame, grids = query.describe()
-                self._selector.accept(frame.cells)
+                self._selector.accept(frame)
                 self._column = self._similarities(grids).clip(-1, 1).astype(float)
         return self._column
 
@@ -69,7 +69,7 @@ class DenseSimilarities:
 
     def _similarities(self, grids: Grids) -> Floats:
         if self._is_centred:
-            view = self._normalizer.update(self.map.whole, grids)
+            view = self._normalizer.update(self.map.submap_of(0), grids)
             return COSINE_PER_Z * Scores(view, background_of(view)).against(self._stacks)
         each = [stack @ unit(np.nan_to_num(grids[name]).ravel()) for name, stack in self._stacks.items()]
         return sum(each[1:], each[0]) / len(each)

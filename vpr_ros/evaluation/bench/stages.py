@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from vpr_ros.descriptors.patches import patches_of, verify
 from vpr_ros.descriptors.registry import NAMED_PRESETS, DescriptorSpec
 from vpr_ros.errors import VprError
 from vpr_ros.evaluation.bench.workload import ROUNDS, Row, Update, Workload, milliseconds, update_milliseconds
@@ -22,19 +23,20 @@ DESCRIBED = 30
 
 def rows(workload: Workload) -> Iterator[Row]:
     route_map = RouteMap.open(workload.small_map)
-    localizer, whole, selector = Localizer(route_map), route_map.whole, ViewSelector()
-    normalizer, retriever, neighbours = Normalizer(whole), Retriever(route_map), route_map.graph.order[:12]
+    localizer, submap, selector = Localizer(route_map), route_map.submap_of(0), ViewSelector()
+    normalizer, retriever, neighbours = Normalizer(), Retriever(route_map), route_map.graph.order[:12]
     queries = [localizer.frontend.query(image, number / 10) for number, image in enumerate(workload.drive)]
-    views = [normalizer.update(whole, query.describe().grids) for query in queries]
-    background, first = background_of(views[0]), views[0].grids["hog"]
+    views = [normalizer.update(submap, query.describe().grids) for query in queries]
+    selector.accept(queries[0].frame)
+    background, first = background_of(views[0]), views[0].grids
     stages: dict[str, tuple[Update, Sequence[Any]]] = {
         "preprocess": (localizer.frontend.query, workload.drive),
-        "select views": (lambda query, _: selector.compare(query.frame.cells), queries),
-        "normalize": (lambda query, _: normalizer.normalized(whole, query.describe().grids), queries),
+        "select views": (lambda query, now: selector.compare(query.frame, now), queries),
+        "normalize": (lambda query, _: normalizer.normalized(submap, query.describe().grids), queries),
         "score 12 keyframes": (lambda view, _: Scores(view, background).at(neighbours), views),
         "background (when due)": (lambda view, _: background_of(view), views),
         "retrieve (when due)": (lambda view, _: retriever.candidates(view), views),
-        "verify (when due)": (lambda view, _: whole.model.agreement("hog", view.grids["hog"], first), views),
+        "fit one keyframe (when due)": (lambda view, _: verify(first, patches_of(view.grids)), views),
         "all after preprocessing": (lambda query, _: localizer.match(query), queries),
     }
     for stage, (update, inputs) in stages.items():
