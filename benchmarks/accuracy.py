@@ -48,7 +48,9 @@ ABLATIONS = {
     "the cost of a jump without a cause": {"tracking.tuning.TELEPORT": 1},
     "the search near a lost lock": {"tracking.tuning.NEARBY_SHARE": 0},
     "keeping a lock through doubt": {"tracking.tuning.LONGEST_DOUBT": 1e-9},
-    "the least odds": {"tracking.tuning.LEAST_ODDS": -np.inf},
+    "holding by geometry alone": {"tracking.tuning.LEAST_INLIERS": 1},
+    "the rarity of patches": {"tracking.verification.rarity_of": lambda *_: {}},
+    "masking what stays put": {"frontend.static_mask.STATIC": 0},
 }
 
 

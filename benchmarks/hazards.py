@@ -121,7 +121,8 @@ def beside_the_line(descriptor, seed, _data):
 
 @scene(RENDERED)
 def other_aisles(descriptor, seed, _data):
-    yield racks(descriptor, seed).drive(along(Street.through([(3, 16), (47, 16), (47, 0), (30, 0)]), 0.15))
+    spots = along(Street.through([(3, 16), (47, 16), (47, 0), (30, 0)]), 0.15, aside=seed % 3 / 5, turned=seed % 3 / 10)
+    yield racks(descriptor, seed).drive(spots, night=seed % 2)
 
 
 @scene(RENDERED)
@@ -159,6 +160,21 @@ def lift(descriptor, seed, _data):
         map(site.world.render, before), (real_routes.shaken(doors, at) for at in range(30)), map(floor.render, after)
     )
     yield site.drive(before + before[-1:] * 30 + [spot._replace(y=100) for spot in after], images)
+
+
+@scene(RENDERED)
+def another_floor(descriptor, seed, _data):
+    """The robot is started on a floor with the same plan and other goods, and drives the same way."""
+    site, floor = racks(descriptor, seed), warehouse(seed + 500)
+    spots = along(Street.through(ROUTE), 0.15, seed % 5 * 4, aside=seed % 3 / 6, turned=seed % 3 / 15, seed=seed)
+    yield _nowhere(site.path, [floor.render(spot, seed % 2) for spot in spots])
+
+
+@scene(RENDERED, 0.8)
+def lights_out(descriptor, seed, _data):
+    """They go out and come on again while the robot drives."""
+    site, spots = racks(descriptor, seed), along(Street.through(ROUTE), 0.12, aside=0.15, seed=seed)
+    yield site.drive(spots, (site.world.render(spot, 120 + seed % 40 < at < 300) for at, spot in enumerate(spots)))
 
 
 @scene(RENDERED)
@@ -297,17 +313,20 @@ def told_start(descriptor, seed, _data):
         yield _nowhere(site.path, [other.world.render(other.taught[told])])._replace(told=range(told - 8, told + 9))
 
 
-def _on_a_circuit(descriptor, folder, day, lap):
+def _on_a_circuit(descriptor, folder, day, lap, first=0, end=None):
     """The labels are loose: right is within a twelfth of a lap, and false beyond a sixth of a verified label."""
     with (folder / f"{day}.csv").open() as file:
         truth, is_verified = np.array([(int(row["ref_frame"]), int(row["verified"])) for row in csv.DictReader(file)]).T
 
     def errors(frames):
-        apart = np.abs((frames - truth + lap / 2) % lap - lap / 2)
+        apart = np.abs((first + frames - truth + lap / 2) % lap - lap / 2)
         return np.where(is_verified, apart, np.minimum(apart, lap / 6))
 
-    path, everywhere = _recorded(descriptor, folder / "lap", rate=20), np.ones(len(truth), bool)
-    return Trial(day, path, read(folder / day), errors, everywhere, (lap / 12, lap / 6), rate=20)
+    path, is_mapped = (
+        _recorded(descriptor, folder / "lap", first, end, 20),
+        (truth - first) % lap < (end or lap) - first,
+    )
+    return Trial(day, path, read(folder / day), errors, is_mapped, (lap / 12, lap / 6), rate=20)
 
 
 def _nowhere(path, images, rate=10):
@@ -326,6 +345,12 @@ def aisles(descriptor, _seed, data):
     """A small robot's lap through two aisles of desks, one and three weeks later, and the wrong way round."""
     yield from (_on_a_circuit(descriptor, data / "aisles", day, 488) for day in ("2023-12-09", "2023-12-23"))
     yield _nowhere(_recorded(descriptor, data / "aisles/lap", rate=20), read(data / "aisles/reverse"), 20)
+
+
+@scene(REAL)
+def one_aisle(descriptor, _seed, data):
+    """The same drives, with only one of the two aisles in the map."""
+    return (_on_a_circuit(descriptor, data / "aisles", day, 488, 80, 340) for day in ("2023-12-09", "2023-12-23"))
 
 
 @scene(REAL, 0.85)

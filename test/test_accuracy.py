@@ -7,7 +7,7 @@ from real_routes import PAIRS
 
 
 @pytest.mark.parametrize(
-    ("pair", "least_recall"), [("day", 0.8), ("night", 0.85), ("cross", 0.5), ("seasons", 0.55), ("corridor", 0.4)]
+    ("pair", "least_recall"), [("day", 0.85), ("night", 0.88), ("cross", 0.65), ("seasons", 0.55), ("corridor", 0.6)]
 )
 def test_real_routes_are_followed_with_few_false_locks(data, pair, least_recall):
     found = [accuracy.pair_figures(data, "hog", PAIRS[pair], seed) for seed in range(2)]

@@ -1,7 +1,5 @@
 """A quick share of the scenes of benchmarks/hazards.py, and the parts that they rest on."""
 
-from types import SimpleNamespace
-
 import cv2
 import hazards
 import numpy as np
@@ -13,18 +11,24 @@ from hypothesis import strategies as st
 
 from vpr_ros import RouteMap
 from vpr_ros.descriptors import hog
-from vpr_ros.descriptors.patches import Patches, fit
+from vpr_ros.descriptors.patches import patches_of, verify
 from vpr_ros.frontend.camera_motion import is_standing
+from vpr_ros.frontend.static_mask import StaticMask
 from vpr_ros.route import weakness
+from vpr_ros.route.aliasing import aliases_of, rarity_of
 from vpr_ros.simulation.street import Street
-from vpr_ros.tracking.continuity import Continuity
+from vpr_ros.tracking.continuity import Continuity, Lock
 from vpr_ros.tracking.dtw import Transitions
+from vpr_ros.tracking.normalization import View
+from vpr_ros.tracking.running_mean import RunningMean
 
 QUICK = (
     "other_aisles",
     "wrong_way",
     "missed_corner",
     "carried",
+    "lift",
+    "lights_out",
     "half_stuck",
     "plain_wall",
     "loaded_while_teaching",
@@ -65,12 +69,14 @@ def test_the_real_aisles_are_linked_a_lap_apart_and_only_their_look_alikes_are_w
 
 
 def test_a_new_path_far_from_the_lock_needs_a_cause(map_path):
+    route_map, steps = RouteMap.open(map_path), Transitions(np.arange(6), None)
+
     def prior(overlap, was_blind):
-        continuity, steps = Continuity(RouteMap.open(map_path), np.arange(0)), Transitions(np.arange(6), None)
+        continuity, view = Continuity(route_map, np.arange(0)), View(route_map.submap_of(0), {}, {}, {}, 0.7)
         for _ in range(5):
-            continuity.predict(SimpleNamespace(overlap=0.7), steps, was_blind=False)
-            continuity.update(lock=10)
-        return continuity.predict(SimpleNamespace(overlap=overlap), steps, was_blind).prior(np.array([12, 90]))
+            continuity.predict(view, steps, was_blind=False)
+            continuity.update(Lock(10, RunningMean(1)))
+        return continuity.predict(view._replace(overlap=overlap), steps, was_blind).prior(np.array([12, 90]))
 
     near, far = prior(0.7, was_blind=False)
     assert far < near / 1000
@@ -87,9 +93,33 @@ def test_the_camera_stands_behind_a_passer_by_but_not_behind_a_stuck_half(town):
 @given(st.integers(0, 1000), st.integers(0, 6))
 def test_patches_fit_a_shifted_view_and_give_its_shift_but_do_not_fit_a_shuffled_one(seed, shift):
     rng = np.random.default_rng(seed)
-    scene = rng.normal(size=(12, 30, 9)).astype(np.float32)
-    points, view = Patches.of(scene[:, :24], 3).strongest(), Patches.of(scene[:, shift : shift + 24], 3)
-    found = fit(points, view)
-    in_sight = points.positions[:, 0] > points.positions[:, 0].min() + (shift - 0.5) / 24
-    assert (found.inliers, found.shift) == pytest.approx((in_sight.mean(), -shift / 24), abs=0.02)
-    assert fit(points, view._replace(positions=rng.permutation(view.positions))).inliers < 0.15
+    scene = rng.normal(size=(1, 12, 30, 9)).astype(np.float32)
+    keyframe, view = {"hog": scene[:, :, :24]}, patches_of({"hog": scene[:, :, shift : shift + 24]})
+    found = verify(keyframe, view)
+    assert (found.inliers, found.shift, found.slope) == pytest.approx((1 - shift / 22, -shift / 24, 0), abs=0.02)
+    shuffled = {key: rng.permutation(each.reshape(-1, 81)).reshape(each.shape) for key, each in view.items()}
+    assert verify(keyframe, shuffled).inliers < 0.08
+
+
+def test_a_look_alike_has_the_common_patches_of_a_place_and_another_view_of_it_has_the_rare_ones():
+    site = hazards.racks("hog", 0)
+    route_map = RouteMap.open(site.path)
+    graph, appearances, rarities = route_map.graph, route_map.submap_of(0).appearances, []
+    for keyframe in range(10, len(route_map) - 10, 10):
+        aliases = aliases_of(graph, route_map.codes, keyframe, range(len(route_map)))
+        rarity = rarity_of(graph, appearances, keyframe, aliases[1:])
+        own, *others = appearances.each(np.array([keyframe, keyframe - 2, aliases[0]]))
+        rarities.append([verify(own, patches_of(each), rarity).rarity for each in others])
+    same_place, look_alike = np.mean(rarities, axis=0)
+    assert look_alike < 0 < same_place
+
+
+def test_what_stays_put_while_the_rest_flows_is_masked_in_every_descriptor(town):
+    mask, stuck = StaticMask(), town.shot(0, 5).image[:, :160]
+    for along in range(10, 15):
+        cells = hog.describe(hog.thumbnail(np.hstack([stuck, town.shot(0, along).image[:, 160:]])))[None]
+        masked = mask.masked(cells, {"hog": cells, "dino": np.ones((1, 7, 12, 4), np.float32)})
+    for grid in masked.values():
+        third = grid.shape[2] // 3
+        assert np.isnan(grid[:, :, :third]).all()
+        assert np.isnan(grid[:, :, -third:]).mean() < 0.1

@@ -31,22 +31,30 @@ from vpr_ros.tracking.calibration import WEIGHTS, Calibration, Features
 from vpr_ros.tracking.state import StateMachine
 
 PAIRS = [each for pair in real_routes.PAIRS.values() for each in (pair, pair.swapped())]
-FITTED_SEEDS, REPORTED_SEEDS = {"pairs": (100, 101), "rendered": (100, 101), "corridor": range(100, 105)}, range(3)
-INDISTINGUISHABLE = "lift", "alike_pallets"  # A fit that refused their look-alikes would refuse the true places too.
+FITTED_SEEDS, REPORTED_SEEDS = (
+    {"pairs": (100, 101, 102), "rendered": (100, 101, 102), "corridor": range(100, 106)},
+    range(3),
+)
+SAME_ROUTE = {"one_aisle": "aisles"}
+# A fit that refused these would refuse true routes too. DINOv2 sees little difference between two floors of racks.
+INDISTINGUISHABLE = {"hog": ("another_floor",), "fused": ("another_floor", "lift")}
 
 # The sign of each weight is fixed, so that a route unlike the fitted ones cannot turn evidence around.
-LOCKING = (
-    "lead mean_odds run fit inliers mean_inliers -rival_fit -mean_rival_fit -aliasing total_advantage"
-    " -searched -stall -is_end -is_isolated is_told"
-)
-HOLDING = "odds lead fit advantage fit_drop score_drop -stall -overrun -is_new -leap -cut -doubt"
+LOCKING = {
+    "chance": "odds fit recent_advantage -is_isolated",
+    "alias": "inliers -mean_rival_fit mean_rarity -shortfall run -stall -searched is_told",
+}
+HOLDING = {
+    "jump": "odds score advantage -cut",
+    "departure": "recent_advantage recent_drop -stall -overrun -doubt",
+}
 # What a view costs beside a right one, which costs 1. False views are rare and matter most, so they are weighted up,
 # and the bias takes that back: the confidence stays a probability.
-FALSE_LOCK, FALSE_HOLD, INEXACT_LOCK, INEXACT_HOLD, UNHELD = 300, 15, 3, 1, 0.1
+FALSE_LOCK, FALSE_HOLD, INEXACT_LOCK, INEXACT_HOLD, UNHELD = 300, 15, 3, 1, 1
 RIDGE, FEWEST_VIEWS = 5e-5, 300
 
 # The oracle.
-PROOF = 4, 14, 35  # Novel views that it waits before a lock. Drives take turns, so that all lengths of run are seen.
+PROOF = 6, 18, 39  # Novel views that it waits before a lock. Drives take turns, so that all lengths of run are seen.
 DROPOUT, LASTING_DROPOUT = 0.025, 0.8  # Probabilities at each view.
 
 
@@ -94,7 +102,9 @@ class Oracle:
 
 
 def examples(route, drives, first):
-    oracles = (Oracle(trial, route, PROOF[at % len(PROOF)]) for at, trial in zip(count(first), drives))
+    oracles = (
+        Oracle(trial, SAME_ROUTE.get(route, route), PROOF[at % len(PROOF)]) for at, trial in zip(count(first), drives)
+    )
     return [example for oracle in oracles for example in oracle.play()]
 
 
@@ -106,39 +116,52 @@ def hazard_examples(data, descriptor, scene, seed):
     return examples(scene, hazards.SCENES[scene][0](descriptor, seed, data), seed + 1)
 
 
-def regression(signed_names, features, is_right, weights):
-    """Logistic, on standardized features, with each weight bounded by its sign."""
-    names = [each.lstrip("-") for each in signed_names.split()]
-    columns = features[:, [Features._fields.index(each) for each in names]]
-    mean, spread = columns.mean(axis=0), np.maximum(columns.std(axis=0), 0.1)
-    rows = np.column_stack([(columns - mean) / spread, np.ones(len(columns))]) * np.where(is_right, 1, -1)[:, None]
-    shares, ridge = weights / weights.sum(), np.append(np.full(len(names), RIDGE), 0)
+def regression(ways, features, is_right, weights):
+    """A product of logistic ones, on standardized features, with each weight bounded by its sign."""
+    mean, spread = features.mean(axis=0), np.maximum(features.std(axis=0), 0.1)
+    rows, shares = np.column_stack([((features - mean) / spread)[:, :-1], features[:, -1]]), weights / weights.sum()
+    ridge = np.append(np.full(len(mean) - 1, RIDGE), 0)
 
-    def loss(fitted):
-        margins = rows @ fitted
-        gradient = 2 * ridge * fitted - rows.T @ (shares * expit(-margins))
-        return shares @ np.logaddexp(0, -margins) + ridge @ fitted**2, gradient
+    def loss(flat):
+        fitted = flat.reshape(len(ways), -1)
+        logits = rows @ fitted.T
+        log_right = -np.logaddexp(0, -logits).sum(axis=1) - 1e-12
+        wrong = -np.expm1(log_right)
+        slopes = (shares * np.where(is_right, -1, 1 / wrong - 1))[:, None] * expit(-logits)
+        value = np.sum(ridge * fitted**2) - shares @ np.where(is_right, log_right, np.log(wrong))
+        return value, (slopes.T @ rows + 2 * ridge * fitted).ravel()
 
-    bounds = [(None, 0) if each[0] == "-" else (0, None) for each in signed_names.split()] + [(None, None)]
-    *fitted, bias = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds).x
-    return dict(zip(names, fitted / spread, strict=True)) | {"bias": bias - fitted / spread @ mean}
+    signs = [
+        {each.lstrip("-"): (None, 0) if each[0] == "-" else (0, None) for each in names.split()}
+        | {"bias": (None, None)}
+        for names in ways.values()
+    ]
+    bounds = [each.get(name, (0, 0)) for each in signs for name in Features._fields]
+    start = np.tile(Features(bias=2.0), len(ways))
+    found = minimize(loss, start, jac=True, bounds=bounds).x.reshape(len(ways), -1)
+    found[:, :-1] /= spread[:-1]
+    found[:, -1] -= found[:, :-1] @ mean[:-1]
+    return {
+        way: {name: getattr(Features(*row), name) for name in names}
+        for way, row, names in zip(ways, found, signs, strict=True)
+    }
 
 
 def fitted(examples):
     routes, features, is_held, is_right, is_inexact = map(np.array, zip(*examples, strict=True))
     is_false, weights = ~is_right & ~is_inexact, {}
     # A false run that was never locked shows what holding one would look like.
-    is_false_run = is_false & ~is_held & (features[:, Features._fields.index("run")] > 0.9)
-    for name, names, is_own, false, inexact, other in (
-        ("locking", LOCKING, ~is_held, FALSE_LOCK, INEXACT_LOCK, 0),
-        ("holding", HOLDING, is_held, FALSE_HOLD, INEXACT_HOLD, UNHELD * is_false_run),
+    is_false_run = is_false & ~is_held & (features[:, Features._fields.index("run")] > 1.3)
+    for ways, is_own, false, inexact, other in (
+        (LOCKING, ~is_held, FALSE_LOCK, INEXACT_LOCK, 0),
+        (HOLDING, is_held, FALSE_HOLD, INEXACT_HOLD, UNHELD * is_false_run),
     ):
         costs = np.where(is_own, np.select([is_false, is_inexact], [false, inexact], 1), other)
         used, sizes = costs > 0, Counter(routes[costs > 0])
         balance = np.array([max(FEWEST_VIEWS, sizes[each]) ** -0.5 for each in routes[used]])  # No route dominates.
-        found = regression(names, features[used], is_right[used], costs[used] * balance)
-        found["bias"] += math.log(false)
-        weights[name] = {key: round(float(value), 2) + 0 for key, value in found.items()}
+        for way, found in regression(ways, features[used], is_right[used], costs[used] * balance).items():
+            found["bias"] += math.log(false)
+            weights[way] = {key: round(float(value), 2) + 0 for key, value in found.items()}
     return weights
 
 
@@ -158,7 +181,7 @@ def main(data, *descriptors):
             jobs += [
                 pool.submit(hazard_examples, data, descriptor, *each)
                 for each in scenes
-                if each[0] not in INDISTINGUISHABLE
+                if each[0] not in INDISTINGUISHABLE[descriptor]
             ]
             found = [example for job in jobs for example in job.result()]
             WEIGHTS.write_text(

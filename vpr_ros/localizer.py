@@ -14,6 +14,7 @@ from vpr_ros.frontend.clock import Clock
 from vpr_ros.frontend.describer import PreprocessedFrame
 from vpr_ros.frontend.frontend import DescribedFrame, Frontend, Query
 from vpr_ros.frontend.levelling import Leveller
+from vpr_ros.frontend.static_mask import StaticMask
 from vpr_ros.frontend.view_selection import Change, ViewSelector
 from vpr_ros.match import Match
 from vpr_ros.poses.reading import Reading
@@ -55,6 +56,7 @@ class Localizer:
             raise VprError(f"the map has the keyframes 0 to {len(self.map) - 1}, not all of {list(near)}")
         self._tracker = Tracker(self.map, self.settings.allow_reverse, np.unique(np.array(near, np.intp)))
         self._selector, self._leveller, self._was_blind = ViewSelector(), Leveller(self.map.header.sizes), False
+        self._static_mask = StaticMask()
         self._pose_estimator = PoseEstimator(self.map, self.settings.coast_distance)
         self._odometer.forget_view()
         self._events.reset()
@@ -91,6 +93,7 @@ class Localizer:
 
     def _track(self, described: DescribedFrame, travel: Travel, now: float) -> NewView:
         frame, grids = described.frame, self._leveller.levelled(described)
+        grids = self._static_mask.masked(frame.cells, grids)
         times = now - self._last_view, now - self._last_seen
         tracked = self._tracker.update(
             Measurement(grids, *times, self._was_blind, travel.driven, not frame.is_provisional)

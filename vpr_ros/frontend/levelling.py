@@ -13,8 +13,8 @@ from vpr_ros.descriptors.patches import Fit
 from vpr_ros.frontend.frontend import DescribedFrame
 
 LEAST_ROLL, MOST_ROLL = math.radians(4), math.radians(35)  # HOG does not mind less, and patches do not match beyond.
-GAIN, FADING = 0.8, 0.9  # The share of a measured roll that is taken, and what is kept of it after a poor fit.
-LEAST_INLIERS = 0.15
+GAIN = 1.2  # On a measured roll. A fit understates it, since it is drawn towards a plain shift.
+LEAST_INLIERS, FADING = 0.07, 0.9  # Of a fit that measures it, and the share of it that is kept after a poorer one.
 
 
 class Leveller:

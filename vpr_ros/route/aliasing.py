@@ -1,31 +1,32 @@
-"""Perceptual aliasing: which other places imitate a keyframe, and how well."""
+"""Perceptual aliasing: which other places imitate a keyframe, how well, and which of its patches they lack."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from vpr_ros.arrays import Ints, evenly
+from vpr_ros.arrays import Floats, Ints
 from vpr_ros.descriptors.contract import Grids
-from vpr_ros.descriptors.patches import patches_of, verify
+from vpr_ros.descriptors.patches import Rarity, cosines, patches_of, verify
 from vpr_ros.route.appearances import Appearances
 from vpr_ros.route.graph import Graph
 
 ALIASES, SHORTLIST = 3, 120  # Keyframes.
 ALIAS_SPACING = 4  # Keyframes. Closer ones are one alias.
-SAMPLE = 32  # Keyframes on which a submap's aliasing is measured.
-USUAL_ALIASING = 0.2  # Stands in where a map is too short to have another place.
-CHUNK = 4096
+USUAL_IMITATION = 0.1  # Stands in where a map is too short to have another place.
+CHUNK = 512
+
+
+def products(codes: Floats, queries: Floats) -> Floats:
+    """Of stored codes with one query, or with one in each column. Chunks keep the floats in the cache."""
+    return np.concatenate([codes[at : at + CHUNK].astype(np.float32) @ queries for at in range(0, len(codes), CHUNK)])
 
 
 def aliases_of(graph: Graph, codes: Grids, keyframe: int, among: range) -> Ints:
     """The other places whose codes are most like the keyframe's, the best first."""
-    similarities = np.zeros(len(among), np.float32)
-    for stack in codes.values():
-        own, others = stack[keyframe].astype(np.float32), stack[among.start : among.stop]
-        for start in range(0, len(among), CHUNK):
-            similarities[start : start + CHUNK] += others[start : start + CHUNK].astype(np.float32) @ own
+    some = slice(among.start, among.stop, among.step)
+    similarities = np.sum([products(stack[some], stack[keyframe].astype(np.float32)) for stack in codes.values()], 0)
     best = np.argpartition(-similarities, min(SHORTLIST, len(among) - 1))[:SHORTLIST]
-    best = among.start + best[np.argsort(-similarities[best])]
+    best = among.start + among.step * best[np.argsort(-similarities[best])]
     found: list[int] = []
     for other in best[graph.is_elsewhere(keyframe, best)].tolist():
         if all(abs(other - each) > ALIAS_SPACING for each in found):
@@ -37,12 +38,18 @@ def aliases_of(graph: Graph, codes: Grids, keyframe: int, among: range) -> Ints:
 
 def imitation(appearances: Appearances, keyframe: int, other: int) -> float:
     """The share of a keyframe's patches that another one has too, in one consistent arrangement."""
-    stacks = appearances.grids(np.array([keyframe, other]))
-    own, theirs = ({name: stack[at] for name, stack in stacks.items()} for at in range(2))
+    own, theirs = appearances.each(np.array([keyframe, other]))
     return verify(own, patches_of(theirs)).inliers
 
 
-def usual_imitation(graph: Graph, codes: Grids, appearances: Appearances, keyframes: range) -> float:
-    sample = (keyframes.start + evenly(len(keyframes), SAMPLE)).tolist()
-    pairs = [(each, alias) for each in sample for alias in aliases_of(graph, codes, each, keyframes)[:1].tolist()]
-    return float(np.mean([imitation(appearances, *pair) for pair in pairs] or USUAL_ALIASING))
+def rarity_of(graph: Graph, appearances: Appearances, keyframe: int, aliases: Ints) -> Rarity:
+    """A patch is rare if the next keyframe has it too and the aliases do not: a sign, but not a rack or floor tape."""
+    step = next((each for each in (1, -1) if not graph.is_edge(keyframe, each)), 0)
+    neighbour = graph.ahead(np.array([keyframe]), np.array([step])).clip(0).item()
+    own, *others = map(patches_of, appearances.each(np.append([keyframe, neighbour], aliases)))
+    rarity = {}
+    for key, patches in own.items():
+        if len(aliases) and all(key in each for each in others):
+            kept, *imitated = (cosines(patches, each[key]).max(axis=1) for each in others)
+            rarity[key] = np.argsort(np.argsort(kept - np.max(imitated, axis=0))) / (len(kept) - 1) - 0.5
+    return rarity

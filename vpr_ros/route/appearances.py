@@ -49,6 +49,10 @@ class Appearances:
                 self._cache[each] = {name: stack[at] for name, stack in stacks.items()}
         return {name: np.array([self._cache[each][name] for each in wanted]) for name in self._model.whitening}
 
+    def each(self, appearances: Ints) -> list[Grids]:
+        stacks = self.grids(appearances)
+        return [{name: stack[at] for name, stack in stacks.items()} for at in range(len(appearances))]
+
     def _coming(self, last: int) -> list[int]:
         end = min(last + 1 + READ_AHEAD, self._recorded + len(self.learned))
         return [each for each in range(last + 1, end) if each not in self._cache]

@@ -13,7 +13,6 @@ from vpr_ros.descriptors.registry import PRESETS
 from vpr_ros.errors import MapError
 from vpr_ros.match import Match, Reason, State
 from vpr_ros.paths import expanded
-from vpr_ros.route.aliasing import usual_imitation
 from vpr_ros.route.appearances import Appearances
 from vpr_ros.route.derived import Derived, submaps_of
 from vpr_ros.route.graph import Graph
@@ -89,6 +88,4 @@ class RouteMap:
     def _loaded(self, derived: Derived, keyframes: range) -> Submap:
         with damage_reported(self.path):
             model = derived.submap_model(keyframes)
-        appearances = Appearances(self.file, model, len(self), self.learned)
-        aliasing = usual_imitation(self.graph, self.codes, appearances, keyframes)
-        return Submap(keyframes, self.score_weights, model, appearances, aliasing)
+        return Submap(keyframes, self.score_weights, model, Appearances(self.file, model, len(self), self.learned))

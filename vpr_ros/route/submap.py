@@ -21,7 +21,6 @@ class Submap:
     score_weights: dict[str, float]  # For each descriptor that is scored.
     model: AppearanceModel
     appearances: Appearances
-    aliasing: float  # The share of its usual keyframe's patches that the best alias has too.
 
     @cached_property
     def probes(self) -> Grids:

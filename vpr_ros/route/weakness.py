@@ -14,17 +14,17 @@ from scipy.ndimage import median_filter
 from vpr_ros import images
 from vpr_ros.arrays import Bools, Floats, Ints
 from vpr_ros.descriptors import hog
-from vpr_ros.route.aliasing import imitation
+from vpr_ros.route.aliasing import aliases_of, imitation
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.storage.access import damage_reported
 
 DARK, FEATURELESS = 35.0, 0.1  # A mean grey level, and a share of the image that has edges.
 CHANGED, CHANGE_SPAN = 0.3, 5  # A share of the usual fit, and the keyframes that it is the median of.
 EDGE = 12
-LOOK_ALIKE, ALIAS_BEYOND = 0.4, 16  # A share of patches, and keyframes.
+LOOK_ALIKE, ALIAS_BEYOND = 0.25, 16  # A share of patches, and keyframes.
 SHORTEST, BRIDGED = 3, 3  # In keyframes: for a stretch to be reported, and for two to be joined.
 SHORTEST_LOOK_ALIKE = 5
-BLOCK, SHORTLIST, COMPARED = 256, 3, 8192
+BLOCK, COMPARED = 256, 8192
 
 
 class Stretch(NamedTuple):
@@ -49,11 +49,8 @@ def measure(route_map: RouteMap, blocks: Iterable[int]) -> KeyframeQuality:
     """`blocks` is range(0, len(route_map), BLOCK), in a progress bar if the caller likes."""
     rows, alias = [], 0
     for start in blocks:
-        keyframes = route_map.graph.order[start : start + BLOCK]
-        for keyframe, shortlist in zip(keyframes.tolist(), _shortlists(route_map, start), strict=True):
-            # A sample meets a look-alike only here and there, so follow it from there.
-            onward = route_map.graph.ahead(np.array([alias]), np.arange(3))[0] if len(route_map) > COMPARED else []
-            alias, share = _alias(route_map, keyframe, np.union1d(shortlist, np.array(onward, np.intp)))
+        for keyframe in route_map.graph.order[start : start + BLOCK].tolist():
+            alias, share = _alias(route_map, keyframe, _candidates(route_map, keyframe, alias))
             rows.append((alias, share, *_looks(route_map, keyframe)))
     aliases, shares, brightness, detail = np.array(rows).T
     return KeyframeQuality(aliases.astype(np.intp), shares, brightness, detail, _fits(route_map))
@@ -95,20 +92,16 @@ def _fits(route_map: RouteMap) -> Floats:
     return fits
 
 
-def _shortlists(route_map: RouteMap, start: int) -> Ints:
-    """For a block's keyframes, the distant ones with the most similar codes: nearby, or in a sample of the rest."""
-    graph, stride = route_map.graph, -(-len(route_map) // COMPARED)
-    sample = np.arange(start // BLOCK % stride, len(graph), stride)
-    places = np.union1d(sample, np.arange(max(0, start - COMPARED // 4), min(len(graph), start + COMPARED // 4)))
-    own = np.arange(start, min(start + BLOCK, len(graph)))
-    keyframes, others, similarity = graph.order[own], graph.order[places], np.zeros((len(own), len(places)), np.float32)
-    for codes in route_map.codes.values():
-        similarity += codes[keyframes].astype(np.float32) @ codes[others].astype(np.float32).T
-    similarity[
-        (np.abs(own[:, None] - places) <= ALIAS_BEYOND) & (graph.routes[keyframes, None] == graph.routes[others])
-    ] = -np.inf
-    best = np.argpartition(similarity, -min(SHORTLIST, len(places)), axis=1)[:, -SHORTLIST:]
-    return np.where(np.isfinite(np.take_along_axis(similarity, best, axis=1)), others[best], -1)
+def _candidates(route_map: RouteMap, keyframe: int, last_alias: int) -> Ints:
+    """Its aliases, which in a large map are searched for in its submap and in a sample of the rest."""
+    graph, codes, stride = route_map.graph, route_map.codes, -(-len(route_map) // COMPARED)
+    found = aliases_of(graph, codes, keyframe, range(keyframe % stride, len(graph), stride))
+    if stride == 1:
+        return found
+    # A sample meets a look-alike only here and there, so follow it from there.
+    onward = graph.ahead(np.array([last_alias]), np.arange(3))[0]
+    nearby = aliases_of(graph, codes, keyframe, route_map.submap_of(keyframe).keyframes)
+    return np.array(sorted({*found, *onward, *nearby}), np.intp)
 
 
 def _alias(route_map: RouteMap, keyframe: int, shortlist: Ints) -> tuple[int, float]:

@@ -1,4 +1,8 @@
-"""From the features of a hypothesis to its confidence, by logistic regression."""
+"""From the features of a hypothesis to its confidence.
+
+An answer can be wrong in several ways, and evidence against one says little against another. So each way has a logistic
+regression of its own, and the confidence is the probability that none applies: a noisy-OR model.
+"""
 
 from __future__ import annotations
 
@@ -16,41 +20,37 @@ class Features(NamedTuple):
     """What speaks for the best keyframe and against it. A fit is the logarithm of a share of inliers."""
 
     # From the DTW and the scores.
-    odds: float = 0.0  # Logarithmic, as are the next two.
-    lead: float = 0.0  # Over the likeliest other place.
-    score_drop: float = 0.0  # How far the z-score falls short of the hypothesis's usual one.
-    # From geometry: with the keyframe, and with the other place that scores best.
+    odds: float = 0.0  # Logarithmic.
+    score: float = 0.0
+    # From geometry: with the keyframe, and with its rival, the other place that scores best.
     inliers: float = 0.0
     fit: float = 0.0
-    rival_fit: float = 0.0
-    advantage: float = 0.0  # The first fit less the second, up to a limit.
-    aliasing: float = 0.0  # The fit of the submap's usual keyframe with its best alias.
+    advantage: float = 0.0  # The fit less the rival's, up to a limit.
+    recent_advantage: float = 0.0
+    recent_drop: float = 0.0  # How far the recent fit falls short of the last lock's.
     # From the hypothesis's past.
-    fit_drop: float = 0.0  # How far the fit falls short of the hypothesis's usual one.
-    mean_odds: float = 0.0
-    mean_inliers: float = 0.0
+    shortfall: float = 0.0  # The share of inliers that it has lacked against the last lock.
     mean_rival_fit: float = 0.0
-    total_advantage: float = 0.0  # Grows towards the mean advantage as views come in.
-    run: float = 0.0  # Logarithmic: the novel views for which it has advanced and beaten its rival.
+    mean_rarity: float = 0.0  # Above 0 if its inliers are the patches that its aliases lack.
+    run: float = 0.0  # Logarithmic: the novel views for which it has advanced.
     searched: float = 0.0  # Logarithmic: the novel views without a lock before it began. Each was a chance to err.
     stall: float = 0.0  # The novel views since it last advanced.
     overrun: float = 0.0  # The same, where the teach run ends.
-    leap: float = 0.0  # How unusual its last step was.
     # From continuity and the map's graph. Those that begin with "is" are 0 or 1.
     cut: float = 0.0
     doubt: float = 0.0  # Logarithmic.
-    is_new: float = 0.0
     is_told: float = 0.0  # The robot was said to be here.
-    is_end: float = 0.0  # The teach run ends here, or has a gap.
-    is_isolated: float = 0.0  # It has one on both sides, as a test card does.
+    is_isolated: float = 0.0  # It has a gap on both sides, as a test card does.
     bias: float = 1.0
 
 
 class Calibration(NamedTuple):
-    """The weights for making a lock, and for holding one."""
+    """For each way to be wrong, the weights of the evidence against it."""
 
-    locking: Features
-    holding: Features
+    chance: Features  # A new lock may rest on an accidental similarity,
+    alias: Features  # or on a look-alike.
+    jump: Features  # Under a lock that is held, the robot may have been moved,
+    departure: Features  # or have driven off the route.
 
     @classmethod
     def of(cls, descriptors: Iterable[str]) -> Calibration:
@@ -58,4 +58,5 @@ class Calibration(NamedTuple):
         return cls(*(Features(**weights[each]) for each in cls._fields))
 
     def confidence(self, features: Features, is_held: bool) -> float:
-        return 1 / (1 + math.exp(-sum(map(mul, self.holding if is_held else self.locking, features))))
+        ways = (self.jump, self.departure) if is_held else (self.chance, self.alias)
+        return math.prod(1 / (1 + math.exp(-sum(map(mul, weights, features)))) for weights in ways)

@@ -17,11 +17,11 @@ def novelty(view: View) -> float:
     return min(1.0, max(0.01, (1 - view.overlap) / tuning.ALL_NEW))
 
 
-def likelihood_ratios(view: View, scores: Callable[[Ints], Floats]) -> LikelihoodRatios:
+def likelihood_ratios(view: View, scores: Callable[[Ints], Floats], neutral: float) -> LikelihoodRatios:
     weight = novelty(view)
 
     def ratios(keyframes: Ints) -> Floats:
-        excess = np.clip(scores(keyframes) - tuning.NEUTRAL, tuning.MOST_AGAINST, tuning.MOST_FOR)
+        excess = np.clip(scores(keyframes) - neutral, tuning.MOST_AGAINST, tuning.MOST_FOR)
         # An accidental similarity lasts for several views and must not add up. A mismatch needs less repeating.
         return np.asarray(np.exp(tuning.SLOPE * excess * np.where(excess > 0, weight, weight**0.5)))
 

@@ -9,6 +9,7 @@ import numpy as np
 from vpr_ros.arrays import Floats, Ints
 from vpr_ros.descriptors.contract import Grids, descriptor
 from vpr_ros.frontend.aspect_ratio import Scorer
+from vpr_ros.route.aliasing import products
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking.normalization import Normalizer, View
 from vpr_ros.tracking.scores import Scores, background_of
@@ -16,7 +17,6 @@ from vpr_ros.tracking.scores import Scores, background_of
 CANDIDATES = 16
 SCANNED = 24_576  # Codes from all over a large map that one view is compared with.
 EAGER = 40  # Novel views without a lock, after which a quarter of those has to do.
-CHUNK = 512
 
 
 class Retriever:
@@ -70,10 +70,6 @@ def similarity(queries: Grids, codes: Grids) -> Floats:
     """In standard deviations."""
     each = []
     for name, stack in codes.items():
-        products = np.empty((len(stack), queries[name].shape[1]), np.float32)
-        for start in range(0, len(stack), CHUNK):  # So that the floats stay in the cache.
-            chunk = slice(start, start + CHUNK)
-            np.matmul(stack[chunk].astype(np.float32), queries[name], out=products[chunk])
-        best = reduce(np.maximum, products.T)
+        best = reduce(np.maximum, products(stack, queries[name]).T)
         each.append(best / (best.std() + 1e-9))
     return np.asarray(sum(each))

@@ -10,13 +10,13 @@ from vpr_ros.route.graph import EXCLUSION_RADIUS
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking import tuning
 from vpr_ros.tracking.calibration import Calibration
-from vpr_ros.tracking.continuity import Expectation
+from vpr_ros.tracking.continuity import Expectation, Lock
 from vpr_ros.tracking.verification import Verification, are_twins
 
 
 class Decision(NamedTuple):
     match: Match
-    lock: int | None = None  # The keyframe that continuity goes on from.
+    lock: Lock | None = None
 
 
 class StateMachine:
@@ -35,15 +35,15 @@ class StateMachine:
         elif are_twins(*verification.fits):
             state, reason = State.SEARCHING, Reason.AMBIGUOUS
         elif confidence >= tuning.GUESS:
-            state, reason = State.LOST if expected.has_locked else State.SEARCHING, Reason.UNVERIFIED
-        elif not expected.has_locked and expected.doubt < tuning.STARTING:
+            state, reason = State.LOST if expected.lock else State.SEARCHING, Reason.UNVERIFIED
+        elif not expected.lock and expected.doubt < tuning.STARTING:
             state, reason = State.SEARCHING, Reason.STARTING
         else:
             state, reason = State.LOST, Reason.OFF_ROUTE
         if confidence < tuning.GUESS:
             return Decision(Match(state, reason))
         is_lock = confidence > (tuning.REMEMBER if verification.is_held else tuning.LOCK)
-        return Decision(self._map.match(state, reason, keyframe, confidence), keyframe if is_lock else None)
+        return Decision(self._map.match(state, reason, keyframe, confidence), verification.lock if is_lock else None)
 
     def _copy_to_name(self, best: int) -> int:
         """Of a place that the map holds several times: the pass that the robot came in on, or else the first."""

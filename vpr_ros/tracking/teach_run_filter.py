@@ -11,6 +11,7 @@ import numpy as np
 
 from vpr_ros.arrays import Ints
 from vpr_ros.route.graph import Graph
+from vpr_ros.tracking import tuning
 from vpr_ros.tracking.dtw import OnlineDtw, Transitions
 from vpr_ros.tracking.observation_model import likelihood_ratios
 from vpr_ros.tracking.scores import Scores, Trust
@@ -24,7 +25,7 @@ class TeachRunFilter:
 
     def update(self, scores: Scores, transitions: Transitions, candidates: Ints) -> Trust:
         """Returns the trust in learned appearances, for the next view."""
-        ratios = likelihood_ratios(scores.view, scores.recorded_at)
+        ratios = likelihood_ratios(scores.view, scores.recorded_at, tuning.UNVERIFIED_NEUTRAL)
         keyframes, probabilities, _ = self._dtw.extend(transitions, ratios, candidates)
         best = int(keyframes[probabilities.argmax()])
         probability = float(probabilities[self._graph.apart(best, keyframes) <= AROUND].sum())

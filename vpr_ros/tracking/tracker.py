@@ -58,11 +58,11 @@ class Tracker:
         transitions = self._motion_model.transitions(view.overlap, measurement.unseen, measurement.driven)
         expected = self._continuity.predict(view, transitions, measurement.was_blind)
         scores, candidates = self._scores(view), self._candidates(view, expected)
-        belief = self._dtw.extend(transitions, likelihood_ratios(view, scores.at), candidates, expected.prior)
+        ratios = likelihood_ratios(view, scores.at, tuning.NEUTRAL)
+        belief = self._dtw.extend(transitions, ratios, candidates, expected.prior)
         if len(view.submap.appearances.learned):
             self._trust = self._teach_run.update(scores, transitions, belief.keyframes)
-        verification = self._verified(scores, expected)
-        verification = verification._replace(is_eligible=verification.is_eligible and measurement.may_lock)
+        verification = self._verified(scores, expected, measurement.may_lock)
         match, lock = self._state.update(verification, expected)
         self._continuity.update(lock)
         if verification.features.odds > 0:
@@ -88,10 +88,10 @@ class Tracker:
             return np.append(nearby, self._retriever.candidates(view, expected.doubt, expected.is_locked))
         return nearby[:0]
 
-    def _verified(self, scores: Scores, expected: Expectation) -> Verification:
+    def _verified(self, scores: Scores, expected: Expectation, may_lock: bool) -> Verification:
         """Searching the whole map for an alias takes time that grows with it, so that is left until a lock is near."""
         own, last = scores.view.submap.keyframes, self._last and self._last.verification
-        verifier = Verifier(self._map, scores, self._dtw.window[-1], expected, last)
+        verifier = Verifier(self._map, scores, self._dtw.window[-1], expected, last, may_lock)
         verification = verifier.verify(own, may_skip=not self._is_due(tuning.CHECK_PERIOD))
         if (
             len(own) < len(self._map)

@@ -11,10 +11,11 @@ MAP_MEAN_WEIGHT: Final = 20  # Of the map's mean at the start: one view must not
 LONGEST_MEMORY: Final = 60  # Long enough to hold no single place, and short enough to follow dusk.
 
 # Observation model, in z-scores.
-NEUTRAL: Final = 2.5  # Speaks neither for a place nor against it.
+NEUTRAL: Final = 1.8  # Speaks neither for a place nor against it. It is low, since geometry has the last word.
+UNVERIFIED_NEUTRAL: Final = 2.5  # For the teach run's own DTW, which no geometry checks.
 SLOPE: Final = 1.75  # Log-likelihood for each unit above that.
 MOST_AGAINST: Final = -4.0  # One hidden view must not end a path.
-MOST_FOR: Final = 7.5  # Between two look-alikes, noise must not decide by making one fine score finer.
+MOST_FOR: Final = 8.2  # Between two look-alikes, noise must not decide by making one fine score finer.
 ALL_NEW: Final = 0.85  # One minus the cosine with the last view, from which a view counts in full.
 
 # Motion model.
@@ -42,21 +43,23 @@ NEGLIGIBLE: Final = 5e-5  # A probability that is not worth carrying on.
 # Continuity.
 TELEPORT: Final = 1e-5  # The factor on JUMP right after a lock, unless a cut or a blind spell gives it a cause.
 LONGEST_DOUBT: Final = 8.0  # Novel views for which a lock is remembered as one. A detour is longer.
+USUAL_SHORTFALL: Final = 0.07  # The share of inliers by which two stretches of one drive often differ.
+LOCK_MEMORY: Final = 100.0  # Novel views after which the last lock's inliers count half. The light may have changed.
 NEARBY_SHARE: Final = 0.5  # Of the new paths, which begin within reach of a lock that was lost.
-PACE: Final = 2  # Keyframes by which that reach grows with each view.
+PACE: Final = 0.8  # Of the map's slack, by which that reach grows with each novel view: twice the taught way.
 FARTHEST_REACH: Final = 128  # Keyframes. Beyond it, the last lock says little.
-CUT: Final = 0.25  # A drop of the overlap below its usual value, which driving does not cause.
+CUT: Final = 0.5  # A share of the usual overlap, which driving seldom takes away.
 CUT_FADING: Final = 0.7  # For each view: the views right after a cut are suspect too.
-OVERLAP_RATE: Final = 0.2  # The share by which each view corrects the usual overlap.
 
 # Verification.
 SAME_PLACE: Final = 4  # Keyframes to either side whose probability counts for the best one.
-LEAST_ODDS: Final = -2.0  # Logarithmic. Below them the DTW's best keyframe only wanders, and would take a lock along.
-LEAST_INLIERS: Final = 0.14  # A share that chance seldom gives. With more, a lock may go on below those odds.
+LEAST_INLIERS: Final = 0.075  # A share that chance seldom gives. With more, a lock may go on though the DTW doubts it.
 TWINS: Final = 0.85  # The ratio of two places' inliers from which no image can tell them apart.
-HALF_LIFE: Final = 5.0  # Novel views, of a hypothesis's means. Most look-alikes are shorter.
-CLEAR_MARGIN: Final = 0.25  # The share by which a score must beat its rival's for the view to count in full.
-CHANCE_INLIERS: Final = 0.03  # The share that unrelated images have. It keeps the logarithms finite.
+GOOD_FIT: Final = 0.3  # The share of inliers from which that ratio means anything.
+HALF_LIFE: Final = 4.0  # Novel views, of a hypothesis's means. Most look-alikes are shorter.
+RECENT: Final = 1.5  # Likewise, of the means that notice when the robot leaves the route.
+CLEAR_ADVANTAGE: Final = 1.0  # The logarithm of the ratio of a place's inliers to its rival's. More proves no more.
+CHANCE_INLIERS: Final = 0.01  # The share that unrelated images have. It keeps the logarithms finite.
 LONGEST_RUN: Final = 40.0  # Novel views. More prove no more.
 LONGEST_STALL: Final = 3.0  # Novel views, likewise.
 LONGEST_SEARCH: Final = 60.0  # Novel views, likewise.
@@ -68,8 +71,8 @@ CHECK_PERIOD: Final = 4  # Views. The last of them is verified anyway, well befo
 RETRIEVAL_PERIOD: Final = 16  # Views. Somewhere else may fit better still.
 
 # State, in confidences.
-LOCK: Final = 0.993  # Makes a lock. A false one would last, so it takes more than to go on.
-HOLD: Final = 0.985  # Goes on tracking.
+LOCK: Final = 0.992  # Makes a lock. A false one would last, so it takes more than to go on.
+HOLD: Final = 0.982  # Goes on tracking.
 REMEMBER: Final = 0.9  # Says nothing, but keeps the lock through a doubtful stretch.
 GUESS: Final = 0.5  # Names a keyframe.
 STARTING: Final = 10.0  # Novel views after which a search that has found nothing is called lost.
