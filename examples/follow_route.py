@@ -29,7 +29,7 @@ class Pilot(Node):
 
     def __init__(self):
         super().__init__("pilot")
-        self.index, self.heading, self.has_arrived, self.creep = None, 0.0, False, 2.0  # Metres left to creep.
+        self.index, self.heading, self.has_arrived, self.creep = None, 0.0, False, 8.0  # Metres left to creep.
         self.create_subscription(Int32, "vpr_localization/index", lambda m: setattr(self, "index", m.data), 1)
         self.create_subscription(Float32, "vpr_localization/heading", lambda m: setattr(self, "heading", m.data), 1)
         self.create_subscription(String, "vpr_localization/route_end", lambda _: setattr(self, "has_arrived", True), 1)

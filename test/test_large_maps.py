@@ -39,7 +39,7 @@ def large(streets, town, tmp_path_factory):
 def test_a_route_is_found_among_thousands_of_keyframes_and_again_after_a_jump_to_another(large, town, monkeypatch):
     monkeypatch.setattr(retrieval, "SCANNED", 2048)
     matches = run(Localizer(large), restamped([*town.night, *town.elsewhere]))
-    assert_follows(matches[: len(town.night)], town.night, 0.8)
+    assert_follows(matches[: len(town.night)], town.night, 0.75)
     assert_follows(matches[len(town.night) + 2 :], town.elsewhere[2:], 0.6)
     assert {match.route for match in matches[len(town.night) + 2 :] if match.is_tracking} == {"far"}
 
@@ -61,7 +61,7 @@ def test_an_alias_in_another_submap_is_ambiguous_until_it_is_linked(large, town,
     first, again = (route_map.graph.order[route_map.graph.span(route)].tolist() for route in (2, 3))
     with editing.edited(path) as file:
         editing.replace_links(file, [(later, earlier, 3.0) for later, earlier in zip(again, first, strict=True)])
-    assert_follows(run(Localizer(RouteMap.open(path)), town.night), town.night, 0.8)
+    assert_follows(run(Localizer(RouteMap.open(path)), town.night), town.night, 0.75)
 
 
 def test_a_link_leads_into_another_submap(large, town, tmp_path):

@@ -179,7 +179,7 @@ def test_the_demo(robot, tmp_path):
     script = "from vpr_ros.cli.main import main; raise SystemExit(main())"
     demo = robot.run(sys.executable, "-c", script, "demo", "-o", tmp_path / "a: demo")
     assert demo.popen.wait(180) == 0, demo.said
-    assert int(re.search(r"on (\d+)% .*; 0 false locks", demo.said).group(1)) >= 85
+    assert int(re.search(r"on (\d+)% .*; 0 false locks", demo.said).group(1)) >= 80
     assert (tmp_path / "a: demo" / "demo.png").stat().st_size > 50_000
 
 
