@@ -11,11 +11,11 @@ import math
 from contextlib import suppress
 
 import rclpy
-from cv_bridge import CvBridge
 from rclpy.node import Node
 from sensor_msgs.msg import Image
-from std_msgs.msg import Float32, Int32, String
+from std_msgs.msg import Float32, Header, Int32, String
 
+from vpr_ros.ros import conversions
 from vpr_ros.simulation.outing import Outing
 from vpr_ros.simulation.street import Spot
 
@@ -29,7 +29,7 @@ class Pilot(Node):
 
     def __init__(self):
         super().__init__("pilot")
-        self.index, self.heading, self.has_arrived, self.creep = None, 0.0, False, 8.0  # Metres left to creep.
+        self.index, self.heading, self.has_arrived, self.creep = None, 0.0, False, 2.0  # Metres left to creep.
         self.create_subscription(Int32, "vpr_localization/index", lambda m: setattr(self, "index", m.data), 1)
         self.create_subscription(Float32, "vpr_localization/heading", lambda m: setattr(self, "heading", m.data), 1)
         self.create_subscription(String, "vpr_localization/route_end", lambda _: setattr(self, "has_arrived", True), 1)
@@ -53,9 +53,7 @@ def main():
         speed, turn = pilot.command()
         x, y, yaw = robot
         robot = Spot(x + speed * STEP * math.cos(yaw), y + speed * STEP * math.sin(yaw), yaw + turn * STEP)
-        image = CvBridge().cv2_to_imgmsg(town.world.render(robot), "bgr8")
-        image.header.stamp = pilot.get_clock().now().to_msg()
-        camera.publish(image)
+        camera.publish(conversions.image(town.world.render(robot), Header(stamp=pilot.get_clock().now().to_msg())))
 
     pilot.create_timer(STEP, simulate)
     pilot.get_logger().info("Creeping until vpr_localization is tracking")

@@ -37,8 +37,7 @@ def image_message(shot, is_compressed=False):
     if is_compressed:
         data = array("B", cv2.imencode(".jpg", shot.image)[1].tobytes())
         return CompressedImage(header=header(shot.stamp), format="bgr8; jpeg compressed bgr8", data=data)
-    (height, width, _), data = shot.image.shape, array("B", shot.image.tobytes())
-    return Image(header=header(shot.stamp), height=height, width=width, encoding="bgr8", step=3 * width, data=data)
+    return conversions.image(shot.image, header(shot.stamp))
 
 
 def odometry_message(shot):

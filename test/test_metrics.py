@@ -36,7 +36,7 @@ def test_the_metrics_agree_with_scikit_learn(rows):
     assert figures["area"] == pytest.approx(average_precision_score(is_right, confidence) * share)
     assert figures["recall_at_100"] == pytest.approx(recall[precision == 1].max(initial=0) * share)
     if not is_right.all():  # scikit-learn 1.0 takes a lone class for the negative one.
-        held, said = calibration_curve(is_right, confidence, n_bins=10)
+        held, said = calibration_curve(is_right, confidence, n_bins=10, strategy="uniform")
         assert np.array(metrics.reliability(ours)[:2]) == pytest.approx(np.array([said, held]))
 
 

@@ -41,7 +41,9 @@ class Scenario:
     def add(self, drive: Drive, answers: dict[Pipeline, Floats]) -> None:
         for pipeline, each in answers.items():
             if drive.kept is not None:
-                each["keyframe"] = np.where(each["keyframe"] == NOWHERE, NOWHERE, drive.kept[each["keyframe"]])
+                keyframes: Ints = each["keyframe"]  # In one expression, this takes mypy many minutes.
+                in_base_map: Ints = np.where(keyframes == NOWHERE, NOWHERE, drive.kept[keyframes])
+                each["keyframe"] = in_base_map
             self.runs.setdefault(pipeline, []).append((drive, each))
 
     def outcomes(self, pipeline: Pipeline, truth: Truth) -> Outcomes:

@@ -61,7 +61,7 @@ class ErrorMetric:
         """Infinite for no keyframe, and NaN where either position is unknown."""
         offsets = positions - np.clip(positions, self.low[keyframes], self.high[keyframes])
         errors = np.linalg.norm(offsets[:, : self._axes], axis=1)
-        return np.where((keyframes == NOWHERE) & ~np.isnan(positions[:, 0]), np.inf, errors)
+        return np.asarray(np.where((keyframes == NOWHERE) & ~np.isnan(positions[:, 0]), np.inf, errors))
 
     def nearest(self, positions: Floats) -> Ints:
         nearest, is_known = np.full(len(positions), NOWHERE), np.isfinite(positions[:, 0])

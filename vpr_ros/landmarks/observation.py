@@ -62,7 +62,8 @@ def tentative(first: Observation, second: Observation) -> tuple[Ints, Ints]:
     is_near = np.abs(first["position"][ours].astype(np.int16) - second["position"][theirs]) < REACH
     is_kept = is_upright & is_near[:, 0] & is_near[:, 1]
     pairs, owners = np.unique((ours * len(second) + theirs)[is_kept], return_inverse=True)
-    return np.divmod(pairs[np.argsort(-np.bincount(owners, fits[is_kept]), kind="stable")], max(1, len(second)))
+    best_first: Ints = pairs[np.argsort(-np.bincount(owners, fits[is_kept]), kind="stable")]
+    return divmod(best_first, max(1, len(second)))
 
 
 def correspondences(first: Observation, second: Observation) -> tuple[Ints, Ints]:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Point, Quaternion
 from geometry_msgs.msg import Pose as PoseMessage
+from sensor_msgs.msg import Image as ImageMessage
 from std_msgs.msg import Header
 
 from vpr_ros.arrays import Image
@@ -48,9 +49,8 @@ def report(header: Header, name: str, level: bytes, message: str, values: Mappin
     return DiagnosticArray(header=header, status=[status])
 
 
-def image(pixels: Image, header: Header) -> Any:
-    from cv_bridge import CvBridge
-
-    message = CvBridge().cv2_to_imgmsg(pixels, "bgr8" if pixels.ndim == 3 else "mono8")
-    message.header = header
-    return message
+def image(pixels: Image, header: Header) -> ImageMessage:
+    """Without cv_bridge, whose builds fail beside numpy 2."""
+    (height, width), encoding = pixels.shape[:2], "bgr8" if pixels.ndim == 3 else "mono8"
+    data = array("B", pixels.tobytes())
+    return ImageMessage(header=header, height=height, width=width, encoding=encoding, step=pixels[0].size, data=data)

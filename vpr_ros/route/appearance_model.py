@@ -35,7 +35,7 @@ class Whitening:
 
     def codes(self, whitened: Floats) -> Floats:
         """Compact codes, which are good enough for retrieval."""
-        return np.transpose(self.directions @ whitened.reshape(len(whitened), -1).T)
+        return np.asarray(self.directions @ whitened.reshape(len(whitened), -1).T).T
 
     @classmethod
     def fit(cls, sample: Floats, settings: Descriptor) -> Whitening:

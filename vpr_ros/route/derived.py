@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -140,7 +141,8 @@ def _keys(learned: Floats) -> Ints:
 
 
 def _saved(model: AppearanceModel) -> bytes:
-    np.savez(file := io.BytesIO(), **model.arrays())
+    arrays: dict[str, Any] = model.arrays()
+    np.savez(file := io.BytesIO(), **arrays)
     return file.getvalue()
 
 

@@ -72,7 +72,7 @@ class DenseSimilarities:
             view = self._normalizer.update(self.map.submap_of(0), grids)
             return COSINE_PER_Z * Scores(view, background_of(view)).against(self._stacks)
         each = [stack @ unit(np.nan_to_num(grids[name]).ravel()) for name, stack in self._stacks.items()]
-        return sum(each[1:], each[0]) / len(each)
+        return np.asarray(sum(each) / len(each))
 
 
 class Baseline:
