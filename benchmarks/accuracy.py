@@ -49,6 +49,7 @@ ABLATIONS = {
     "the search near a lost lock": {"tracking.tuning.NEARBY_SHARE": 0},
     "keeping a lock through doubt": {"tracking.tuning.LONGEST_DOUBT": 1e-9},
     "holding by geometry alone": {"tracking.tuning.LEAST_INLIERS": 1},
+    "points": {"route.structure.Structure._read": lambda *_: None},
     "the rarity of patches": {"tracking.verification.rarity_of": lambda *_: {}},
     "masking what stays put": {"frontend.static_mask.STATIC": 0},
 }
@@ -67,10 +68,11 @@ def pair_figures(data, descriptor, pair, seed, without="", is_large=False):
         among = rendered_routes.large_map(data) if is_large else None
         drives = [trial.outcomes() for trial in real_routes.trials(data, pair, descriptor, seed, among)]
     whole = Outcomes.joined(drives)
+    is_inexact = ~whole.is_false & (whole.errors > pair.tolerance[0])
     return {
         **metrics.figures(whole, period=0.1),
         "worst_drive": max(np.mean(each.is_false & each.is_tracking) for each in drives),
-        "inexact": np.mean((~whole.is_false & (whole.errors > pair.tolerance[0]))[whole.is_tracking]),
+        "inexact": np.sum(is_inexact & whole.is_tracking) / max(1, whole.is_tracking.sum()),
     }
 
 

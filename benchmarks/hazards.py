@@ -151,15 +151,31 @@ def carried(descriptor, seed, _data):
     yield site.drive(spots, starts=(0, 120, 260))
 
 
-@scene(RENDERED, 0.4)
+def _through_doors(site, before, after, images, seed):
+    doors = (real_routes.shaken(cloth(seed) // 4 + 100, at) for at in range(30))
+    spots = before + [before[-1]._replace(y=-100)] * 30 + after
+    return site.drive(spots, chain(map(site.world.render, before), doors, images))
+
+
+@scene(RENDERED, 0.8)
 def lift(descriptor, seed, _data):
     """The doors close in the middle of the route, and open on another floor with the same plan."""
-    site, floor, doors = racks(descriptor, seed), warehouse(seed + 500), cloth(seed) // 4 + 100
-    before, after = site.taught[:140], site.taught[140:300]
-    images = chain(
-        map(site.world.render, before), (real_routes.shaken(doors, at) for at in range(30)), map(floor.render, after)
-    )
-    yield site.drive(before + before[-1:] * 30 + [spot._replace(y=100) for spot in after], images)
+    site, floor = racks(descriptor, seed), warehouse(seed + 500)
+    for aside in (0.0, 0.3):
+        spots = along(Street.through(ROUTE), 0.1, end=30, aside=aside, turned=aside / 3, seed=seed)
+        upstairs = [spot._replace(y=100) for spot in spots[140:]]
+        yield _through_doors(site, spots[:140], upstairs, map(floor.render, spots[140:]), seed)
+
+
+@scene(RENDERED, 0.7)
+def into_the_dark(descriptor, seed, _data):
+    """The doors open on the same route, where it is now dark, and the robot keeps to the line less well."""
+    street, outdoors = town(descriptor, seed)
+    for site, after in (
+        (racks(descriptor, seed), along(Street.through(ROUTE), 0.12, 14, 32, aside=0.4, turned=0.2, seed=seed)),
+        (outdoors, along(street, 0.3, 42, 68, aside=0.6, seed=seed)),
+    ):
+        yield _through_doors(site, site.taught[:140], after, (site.world.render(spot, True) for spot in after), seed)
 
 
 @scene(RENDERED)
@@ -298,7 +314,7 @@ def rolled(descriptor, seed, _data):
     yield site.drive(spots, leaning(map(site.world.render, spots), seed))
 
 
-@scene(RENDERED, 0.7)
+@scene(RENDERED, 0.6)
 def told_start(descriptor, seed, _data):
     """The robot stands, lit or in the dark, and is told where. Some of the time it is told wrongly."""
     rng = np.random.default_rng(seed)
@@ -311,6 +327,15 @@ def told_start(descriptor, seed, _data):
     other = town(descriptor, seed + 500)[1]
     for told in rng.integers(10, 220, 8):
         yield _nowhere(site.path, [other.world.render(other.taught[told])])._replace(told=range(told - 8, told + 9))
+
+
+@scene(RENDERED)
+def told_on_another_floor(descriptor, seed, _data):
+    """The robot stands where it is told that it does, but on a floor with the same plan and other goods."""
+    rng, site, floor = np.random.default_rng(seed), racks(descriptor, seed), warehouse(seed + 500)
+    for start, told in enumerate(rng.integers(10, len(site.taught) - 10, 40)):
+        spot = site.taught[0]._make(site.taught[told] + rng.uniform(-1, 1, 3) * (0.25, 0.25, 0.08))
+        yield _nowhere(site.path, [floor.render(spot, start % 2)])._replace(told=range(told - 8, told + 9))
 
 
 def _on_a_circuit(descriptor, folder, day, lap, first=0, end=None):

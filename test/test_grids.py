@@ -25,16 +25,6 @@ def test_similarity_is_the_best_overlap_of_any_shift(seed, cameras, up, across):
     assert grids.similarities(grids.shifted(view, (up, across)), stack) == pytest.approx(plain, abs=1e-4)
 
 
-@given(SEEDS, st.integers(0, 6))
-def test_agreement_is_the_root_of_the_share_of_patches_that_two_views_have_in_common(seed, shift):
-    rng = np.random.default_rng(seed)
-    scene, other = rng.normal(size=(2, 1, 12, 30, 10)).astype(np.float32)
-    assert grids.agreement(scene[:, :, :24], scene[:, :, shift : shift + 24], 3) ** 2 == pytest.approx(
-        (22 - shift) / 22, abs=0.02
-    )
-    assert grids.agreement(scene[:, :, :24], other[:, :, :24], 3) < 0.3
-
-
 @given(st.floats(1, 7))
 def test_the_peak_of_a_parabola_is_found_between_its_samples(top):
     assert peak(-np.square(np.arange(9) - top)) == pytest.approx(top, abs=1e-6)

@@ -1,5 +1,7 @@
 """A quick share of the scenes of benchmarks/hazards.py, and the parts that they rest on."""
 
+import shutil
+
 import cv2
 import hazards
 import numpy as np
@@ -8,8 +10,10 @@ import real_routes
 import trials
 from hypothesis import given
 from hypothesis import strategies as st
+from scenes import Shot, run
+from test_learning import learn
 
-from vpr_ros import RouteMap
+from vpr_ros import Localizer, RouteMap
 from vpr_ros.descriptors import hog
 from vpr_ros.descriptors.patches import patches_of, verify
 from vpr_ros.frontend.camera_motion import is_standing
@@ -28,6 +32,8 @@ QUICK = (
     "missed_corner",
     "carried",
     "lift",
+    "another_floor",
+    "into_the_dark",
     "lights_out",
     "half_stuck",
     "plain_wall",
@@ -49,6 +55,20 @@ def test_no_frame_is_false_and_the_route_is_still_followed(name):
     scene, least_recall = hazards.RENDERED[name]
     right, on_route, false = hazards.counts(scene("hog", 0, None))
     assert (false, right >= least_recall * on_route) == (0, True), (right, on_route)
+
+
+def test_a_map_that_has_learned_a_night_drive_still_refuses_another_floor_at_night(tmp_path):
+    site, floor = hazards.racks("hog", 0), hazards.warehouse(500)
+    spots = hazards.along(Street.through(hazards.ROUTE), 0.12, end=25, aside=0.1)
+
+    def night(world):
+        return [Shot(at / 10, world.render(spot, True), 0, None) for at, spot in enumerate(spots)]
+
+    path = shutil.copyfile(site.path, tmp_path / "a.vprmap")
+    assert learn(path, night(site.world))
+    here, upstairs = (run(Localizer(RouteMap.open(path)), night(world)) for world in (site.world, floor))
+    assert np.mean([each.is_tracking for each in here]) > 0.8
+    assert not any(each.is_tracking for each in upstairs)
 
 
 def test_a_straight_aisle_of_alike_pallets_is_no_circuit_and_the_check_warns_of_it():

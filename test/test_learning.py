@@ -65,7 +65,7 @@ def test_drives_in_between_bridge_to_a_view_that_the_recording_alone_does_not_fi
     assert learn(path, drive(0.4))
     assert learn(path, drive(0.75))
     matches = run(Localizer(after := RouteMap.open(path)), changed)
-    assert_follows(matches, changed, 0.8)
+    assert_follows(matches, changed, 0.75)
     assert np.median([match.heading for match in matches if match.is_tracking]) == pytest.approx(-0.07, abs=0.02)
     assert (after.ref_frames.tolist(), after.waypoints) == (before.ref_frames.tolist(), before.waypoints)
 

@@ -6,6 +6,8 @@ import pytest
 from scenes import Town, assert_follows, blocked, errors, new_views, noisy, repainted, restamped, run
 
 from vpr_ros import BadFrameError, Localizer, LocalizerSettings, Reason, RouteMap, State
+from vpr_ros.tracking import tuning
+from vpr_ros.tracking.calibration import Calibration
 
 
 @pytest.fixture
@@ -90,6 +92,16 @@ def test_someone_who_stays_in_the_way_leaves_no_trace(localizer, town):
     matches = [localizer.update(noisy(image, rng), 8 + frame / 30) for frame, image in enumerate(images)]
     assert matches[29].is_tracking
     assert matches[-1] == matches[29]
+
+
+def test_after_a_doubtful_view_it_takes_more_to_track_again_than_to_go_on(localizer, town, monkeypatch):
+    assert run(localizer, town.teach_run[:20])[-1].is_tracking
+    fair, doubtful = (tuning.HOLD + tuning.LOCK) / 2, (tuning.REMEMBER + tuning.HOLD) / 2
+    answers = []
+    for shot, confidence in zip(town.teach_run[22::3], (fair, doubtful, fair, 1.0, fair), strict=False):
+        monkeypatch.setattr(Calibration, "confidence", lambda *_, given=confidence: given)
+        answers.append(localizer.update(shot.image, shot.stamp).is_tracking)
+    assert answers == [True, False, False, True, True]
 
 
 def test_a_covered_camera_is_lost_for_that_reason(localizer, town):

@@ -13,6 +13,9 @@ import pytest
 from scenes import assert_follows, blocked, noisy, repainted, restamped, run
 
 from vpr_ros import Localizer, MapError, Mapper, MapperSettings, RouteMap
+from vpr_ros.descriptors import hog
+from vpr_ros.geometry import dense
+from vpr_ros.geometry.pose_fit import fit_pose
 from vpr_ros.landmarks.map_scenes import MapScenes
 from vpr_ros.route import derived
 
@@ -148,6 +151,23 @@ def test_a_map_of_format_2_opens_whole(town):
     scenes, shots = MapScenes(route_map.file), town.teach_run[5:45]
     assert (len(scenes.learned(8)), scenes.at(8).score(scenes.observation(route_map.pictures(8)[0])) > 0.3) == (2, True)
     assert_follows(run(Localizer(route_map), shots), shots, 0.7)
+
+
+@pytest.mark.parametrize(("name", "frames_apart"), [("format_1", 5), ("format_2", 4)])
+def test_a_released_map_gains_points_from_its_pictures(town, name, frames_apart):
+    route_map = RouteMap.open(Path(__file__).parent / "maps" / f"{name}.vprmap")
+    points, camera = route_map.structure.points(8), route_map.structure.camera
+    views = town.teach_run[8 * frames_apart + 1], town.elsewhere[30]
+    here, elsewhere = (fit_pose(points, dense.describe(hog.thumbnail(each.image)), camera) for each in views)
+    assert here.inliers > 0.4 > 0.1 > elsewhere.inliers
+    assert here.ahead == pytest.approx(1 / frames_apart, abs=0.15)
+
+
+def test_damaged_pictures_cost_only_the_points_and_the_check_reports_them(vpr, map_path, town, tmp_path):
+    with sqlite3.connect(path := shutil.copy(map_path, tmp_path)) as db:
+        db.execute("UPDATE pictures SET jpeg = x'00' WHERE keyframe % 3 = 0")
+    assert_follows(run(Localizer(RouteMap.open(path)), town.teach_run), town.teach_run, 0.9)
+    assert "damaged" in vpr("check", path)[2]
 
 
 def test_what_is_derived_is_rebuilt_in_memory(map_path, route_map, town, tmp_path):

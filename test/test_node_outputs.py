@@ -132,7 +132,6 @@ def test_a_click_on_the_strip_tells_look_alikes_apart(robot, town, tmp_path):
 
 @pytest.mark.parametrize("has_poses", [True, False])
 def test_a_late_rviz_gets_the_route_the_robot_and_the_pictures(robot, map_path, town, tmp_path, has_poses):
-    pytest.importorskip("cv_bridge")
     path = map_path if has_poses else town.record(tmp_path / "bare.vprmap", town.teach_run, None, {100: "kiosk"})
     robot.localizer(path, timeout=30)
     camera = robot.publisher("image")
@@ -161,7 +160,6 @@ def test_a_late_rviz_gets_the_route_the_robot_and_the_pictures(robot, map_path, 
 
 
 def test_the_example_steers_to_the_end(robot, town, tmp_path):
-    pytest.importorskip("cv_bridge")
     outing = Outing(seed=0)
     robot.localizer(
         town.record(tmp_path / "a.vprmap", (shot for shot in outing.teach_run() if shot.along < 35), frame=None)
@@ -175,11 +173,10 @@ def test_the_example_steers_to_the_end(robot, town, tmp_path):
 
 
 def test_the_demo(robot, tmp_path):
-    pytest.importorskip("cv_bridge")
     script = "from vpr_ros.cli.main import main; raise SystemExit(main())"
     demo = robot.run(sys.executable, "-c", script, "demo", "-o", tmp_path / "a: demo")
     assert demo.popen.wait(180) == 0, demo.said
-    assert int(re.search(r"on (\d+)% .*; 0 false locks", demo.said).group(1)) >= 80
+    assert int(re.search(r"on (\d+)% .*; 0 false locks", demo.said).group(1)) >= 85
     assert (tmp_path / "a: demo" / "demo.png").stat().st_size > 50_000
 
 

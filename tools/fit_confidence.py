@@ -29,32 +29,42 @@ from scipy.special import expit
 from vpr_ros import RouteMap
 from vpr_ros.tracking.calibration import WEIGHTS, Calibration, Features
 from vpr_ros.tracking.state import StateMachine
+from vpr_ros.tracking.tuning import CLEAR_SHORTFALL, HINT_TRUST
 
 PAIRS = [each for pair in real_routes.PAIRS.values() for each in (pair, pair.swapped())]
-FITTED_SEEDS, REPORTED_SEEDS = (
-    {"pairs": (100, 101, 102), "rendered": (100, 101, 102), "corridor": range(100, 106)},
-    range(3),
-)
 SAME_ROUTE = {"one_aisle": "aisles"}
-# A fit that refused these would refuse true routes too. DINOv2 sees little difference between two floors of racks.
-INDISTINGUISHABLE = {"hog": ("another_floor",), "fused": ("another_floor", "lift")}
+FIRST_SEED, REPORTED_SEEDS = 100, range(3)
+PAIR_SEEDS, RENDERED_SEEDS = 3, 3
+# Scenes in which a convincing false run is rare take more seeds. The other real ones take one.
+SEEDS = {"corridor": 6, "into_the_dark": 6, "another_floor": 16} | dict.fromkeys(
+    ("other_aisles", "wrong_way", "alike_pallets", "carried", "half_stuck", "past_the_end", "missed_corner", "lift"), 10
+)
 
 # The sign of each weight is fixed, so that a route unlike the fitted ones cannot turn evidence around.
 LOCKING = {
-    "chance": "odds fit recent_advantage -is_isolated",
-    "alias": "inliers -mean_rival_fit mean_rarity -shortfall run -stall -searched is_told",
+    "chance": "odds score fit advantage recent_advantage run -is_isolated",
+    "alias": "inliers mean_advantage -mean_rival_fit -least_rival_fit mean_rarity run -stall -searched is_told",
 }
+# Fitted together with those, it would make them refuse weak true routes too. So it sees only what they let through.
+REPLICA = {
+    "replica": "-mean_rival_fit -least_rival_fit -mean_outliers mean_rarity -shortfall run -searched is_continuous"
+}
+REPLICAS, LET_THROUGH = ("another_floor", "told_on_another_floor", "lift"), 0.98
 HOLDING = {
-    "jump": "odds score advantage -cut",
-    "departure": "recent_advantage recent_drop -stall -overrun -doubt",
+    "jump": "odds score advantage sudden_drop recent_drop is_continuous",
+    "departure": "odds advantage mean_advantage run recent_drop -stall -overrun -doubt",
 }
 # What a view costs beside a right one, which costs 1. False views are rare and matter most, so they are weighted up,
 # and the bias takes that back: the confidence stays a probability.
-FALSE_LOCK, FALSE_HOLD, INEXACT_LOCK, INEXACT_HOLD, UNHELD = 300, 15, 3, 1, 1
-RIDGE, FEWEST_VIEWS = 5e-5, 300
+FALSE_LOCK, FALSE_HOLD, INEXACT_LOCK, UNHELD = 300, 15, 3, 0.2
+RIDGE, FEWEST_VIEWS = 3e-6, 300
 
 # The oracle.
 PROOF = 6, 18, 39  # Novel views that it waits before a lock. Drives take turns, so that all lengths of run are seen.
+# Real drives are also played without any lock. Otherwise only a false hypothesis would ever follow a long search.
+NEVER_LOCKED = "aisles", "one_aisle", "hall"
+OBVIOUS = 0.6  # A share of inliers with which it does not wait.
+LONGEST_FALSE_HOLD = 6  # Views for which it goes on with a hypothesis that has drifted off, as a fit might.
 DROPOUT, LASTING_DROPOUT = 0.025, 0.8  # Probabilities at each view.
 
 
@@ -74,7 +84,8 @@ class Oracle:
 
     def __init__(self, trial, route, proof):
         self._trial, self._route, self._proof, self._rng = trial, route, proof, np.random.default_rng(0)
-        self._frames, self._streak, self._step, self.examples = RouteMap.open(trial.map_path).ref_frames, 0, 0, []
+        self._frames, self.examples = RouteMap.open(trial.map_path).ref_frames, []
+        self._step = self._streak = self._astray = 0
 
     def play(self):
         with mock.patch.object(StateMachine, "confidence", self.confidence):
@@ -82,38 +93,36 @@ class Oracle:
                 self._step += 1
         return self.examples
 
-    def confidence(self, verification):
-        trial, features = self._trial, verification.features
-        frames = np.full(len(trial.is_on_route), self._frames[verification.hypothesis.keyframe])
+    def confidence(self, evidence):
+        trial, features = self._trial, evidence.features
+        frames = np.full(len(trial.is_on_route), self._frames[evidence.hypothesis.keyframe])
         is_close, is_near = np.broadcast_to(trial.errors(frames), frames.shape)[self._step] <= np.array(trial.tolerance)
         is_right = is_close and trial.is_on_route[self._step]
-        self._streak = (self._streak + 1) * is_right
-        if not verification.is_eligible:
+        self._streak, self._astray = (self._streak + 1) * is_right, (self._astray + 1) * (not is_near)
+        if not evidence.is_eligible:
             return 0.0
         if is_right or not is_close:
-            self.examples.append(
-                Example(self._route, features, verification.is_held, is_right, is_near and not is_right)
-            )
-        if not verification.is_held:
-            return float(
-                self._streak >= 3 and (features.run > math.log1p(self._proof) or self._streak > 5 * self._proof)
-            )
-        return float(is_near and self._rng.random() > (LASTING_DROPOUT if features.doubt else DROPOUT))
+            self.examples.append(Example(self._route, features, evidence.is_held, is_right, is_near and not is_right))
+        if not evidence.is_held:
+            is_proven = self._streak > self._proof * (1 if features.run > math.log1p(self._proof) else 5)
+            return float(self._streak >= 3 and (is_proven or features.inliers > OBVIOUS))
+        is_kept = self._astray <= LONGEST_FALSE_HOLD * features.is_continuous
+        return float(is_kept and self._rng.random() > (LASTING_DROPOUT if features.doubt else DROPOUT))
 
 
-def examples(route, drives, first):
+def examples(route, drives, first, proofs):
     oracles = (
-        Oracle(trial, SAME_ROUTE.get(route, route), PROOF[at % len(PROOF)]) for at, trial in zip(count(first), drives)
+        Oracle(trial, SAME_ROUTE.get(route, route), proofs[at % len(proofs)]) for at, trial in zip(count(first), drives)
     )
     return [example for oracle in oracles for example in oracle.play()]
 
 
-def pair_examples(data, descriptor, pair, seed):
-    return examples(pair.route, real_routes.trials(data, pair, descriptor, seed), seed)
+def pair_examples(data, descriptor, pair, seed, proofs=PROOF):
+    return examples(pair.route, real_routes.trials(data, pair, descriptor, seed), seed, proofs)
 
 
-def hazard_examples(data, descriptor, scene, seed):
-    return examples(scene, hazards.SCENES[scene][0](descriptor, seed, data), seed + 1)
+def hazard_examples(data, descriptor, scene, seed, proofs=PROOF):
+    return examples(scene, hazards.SCENES[scene][0](descriptor, seed, data), seed + 1, proofs)
 
 
 def regression(ways, features, is_right, weights):
@@ -149,20 +158,28 @@ def regression(ways, features, is_right, weights):
 
 def fitted(examples):
     routes, features, is_held, is_right, is_inexact = map(np.array, zip(*examples, strict=True))
-    is_false, weights = ~is_right & ~is_inexact, {}
-    # A false run that was never locked shows what holding one would look like.
-    is_false_run = is_false & ~is_held & (features[:, Features._fields.index("run")] > 1.3)
-    for ways, is_own, false, inexact, other in (
-        (LOCKING, ~is_held, FALSE_LOCK, INEXACT_LOCK, 0),
-        (HOLDING, is_held, FALSE_HOLD, INEXACT_HOLD, UNHELD * is_false_run),
-    ):
-        costs = np.where(is_own, np.select([is_false, is_inexact], [false, inexact], 1), other)
+    is_false, named = ~is_right & ~is_inexact, Features(*features.T)
+    is_replica = is_false & (np.isin(routes, REPLICAS) | (named.shortfall > CLEAR_SHORTFALL))
+
+    def weights_of(ways, costs, false):
         used, sizes = costs > 0, Counter(routes[costs > 0])
         balance = np.array([max(FEWEST_VIEWS, sizes[each]) ** -0.5 for each in routes[used]])  # No route dominates.
-        for way, found in regression(ways, features[used], is_right[used], costs[used] * balance).items():
-            found["bias"] += math.log(false)
-            weights[way] = {key: round(float(value), 2) + 0 for key, value in found.items()}
-    return weights
+        found = regression(ways, features[used], is_right[used], costs[used] * balance)
+        return {way: each | {"bias": each["bias"] + math.log(false)} for way, each in found.items()}
+
+    locking = np.select([is_held, is_false, is_inexact], [0, FALSE_LOCK, INEXACT_LOCK], 1)
+    locking = locking * np.where(routes == "told_on_another_floor", 1 - HINT_TRUST, 1)  # Users seldom err so.
+    weights = weights_of(LOCKING, locking * ~is_replica, FALSE_LOCK)
+    is_let_through = np.prod([expit(features @ Features(**each)) for each in weights.values()], axis=0) > LET_THROUGH
+    weights |= weights_of(REPLICA, locking * is_let_through * (is_right | is_replica), FALSE_LOCK)
+    # A false run that was never locked shows what holding one would look like.
+    is_false_run = is_false & (routes != REPLICAS[0]) & (named.run > 1.3)
+    weights |= weights_of(HOLDING, np.select([~is_held, is_false], [UNHELD * is_false_run, FALSE_HOLD], 1), FALSE_HOLD)
+    return {way: {key: round(float(value), 2) + 0 for key, value in each.items()} for way, each in weights.items()}
+
+
+def seeds(count):
+    return range(FIRST_SEED, FIRST_SEED + count)
 
 
 def figures(data, descriptor, pair, seed, weights):
@@ -173,16 +190,15 @@ def figures(data, descriptor, pair, seed, weights):
 
 def main(data, *descriptors):
     data = Path(data)
-    scenes = [(each, seed) for seed in FITTED_SEEDS["rendered"] for each in hazards.RENDERED]
-    scenes += [(each, seed) for each in hazards.REAL for seed in FITTED_SEEDS.get(each, FITTED_SEEDS["pairs"][:1])]
+    counts = dict.fromkeys(hazards.RENDERED, RENDERED_SEEDS) | dict.fromkeys(hazards.REAL, 1) | SEEDS
+    # In order of the seed, since its scenes share their maps.
+    scenes = sorted((seed, scene) for scene, count in counts.items() for seed in seeds(count))
     with ProcessPoolExecutor(None, multiprocessing.get_context("spawn"), trials.cache_descriptors) as pool:
         for descriptor in descriptors or ("hog", "fused"):
-            jobs = [pool.submit(pair_examples, data, descriptor, p, s) for p in PAIRS for s in FITTED_SEEDS["pairs"]]
-            jobs += [
-                pool.submit(hazard_examples, data, descriptor, *each)
-                for each in scenes
-                if each[0] not in INDISTINGUISHABLE[descriptor]
-            ]
+            jobs = [pool.submit(pair_examples, data, descriptor, p, s) for p in PAIRS for s in seeds(PAIR_SEEDS)]
+            jobs += [pool.submit(hazard_examples, data, descriptor, scene, seed) for seed, scene in scenes]
+            jobs += [pool.submit(pair_examples, data, descriptor, p, FIRST_SEED, [math.inf]) for p in PAIRS]
+            jobs += [pool.submit(hazard_examples, data, descriptor, s, FIRST_SEED, [math.inf]) for s in NEVER_LOCKED]
             found = [example for job in jobs for example in job.result()]
             WEIGHTS.write_text(
                 json.dumps(json.loads(WEIGHTS.read_text()) | {descriptor: fitted(found)}, indent=1) + "\n"

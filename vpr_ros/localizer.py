@@ -92,15 +92,15 @@ class Localizer:
         return Localization(self._events.added_to(estimate.match, estimate.place), new_view)
 
     def _track(self, described: DescribedFrame, travel: Travel, now: float) -> NewView:
-        frame, grids = described.frame, self._leveller.levelled(described)
+        frame, (thumbnail, grids) = described.frame, self._leveller.levelled(described)
         grids = self._static_mask.masked(frame.cells, grids)
         times = now - self._last_view, now - self._last_seen
         tracked = self._tracker.update(
-            Measurement(grids, *times, self._was_blind, travel.driven, not frame.is_provisional)
+            Measurement(grids, thumbnail, *times, self._was_blind, travel.driven, not frame.is_provisional)
         )
-        if tracked.verification.is_fresh:
-            self._leveller.correct(tracked.verification.fits[0])
-        estimate = self._pose_estimator.correct(tracked.scores, tracked.match, travel, now)
+        if not tracked.evidence.is_routine:
+            self._leveller.correct(tracked.evidence.verification.fit)
+        estimate = self._pose_estimator.correct(tracked, travel, now)
         self._selector.accept(frame)
         self._last_view, self._was_blind = now, False
         return NewView(frame, tracked, estimate)

@@ -66,7 +66,7 @@ class MapperSettings(DescriberSettings):
     overwrite: bool = _option(False, "Replace the map if it exists.")
     append: bool = _option(False, "Continue the map if it exists.")
     route: str = _option("", "The route to record or continue. By default the one recorded last, or 'route'.")
-    pictures: bool = _option(True, "Keep a small picture of each keyframe, for RViz and for describing it anew.")
+    pictures: bool = _option(True, "Keep a small picture of each keyframe, for verifying, RViz and describing anew.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

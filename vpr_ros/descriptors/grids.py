@@ -1,11 +1,10 @@
-"""Two ways to compare grids: as wholes under a shift, and patch by patch."""
+"""Compare grids as wholes, under a shift."""
 
 from __future__ import annotations
 
 import math
 from functools import cache
 
-import cv2
 import numpy as np
 
 from vpr_ros.arrays import Floats, Ints
@@ -15,7 +14,8 @@ def unit(vectors: Floats) -> Floats:
     """Each row scaled to length one."""
     if vectors.ndim == 1:
         return np.divide(vectors, np.float32(math.sqrt(vectors @ vectors) + 1e-9))
-    return np.divide(vectors, np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None] + np.float32(1e-9))
+    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))
+    return np.asarray(vectors / (lengths[..., None] + np.float32(1e-9)))
 
 
 def pooled(grid: Floats) -> Floats:
@@ -62,36 +62,9 @@ def windows(grid: Floats, rows: int, columns: int) -> Floats:
 def correlations(shifts: Floats, grids: Floats) -> Floats:
     """One view's shifts against a stack of grids, as cameras x grids x shifts."""
     by_camera = grids.reshape(len(grids), len(shifts), shifts.shape[2]).transpose(1, 2, 0)
-    return np.transpose(shifts @ by_camera, (0, 2, 1))
+    return np.asarray(shifts @ by_camera).transpose(0, 2, 1)
 
 
 def similarities(shifts: Floats, grids: Floats) -> Floats:
     """The cosine with each grid, each camera taking its own best shift."""
     return np.asarray(correlations(shifts, grids).max(axis=2).sum(axis=0))
-
-
-def agreement(first: Floats, second: Floats, patch: int) -> float:
-    """How much of two views' local structure corresponds, from 0 to 1.
-
-    Patches that are each other's best match vote for a displacement, and the winner's share counts.
-    Unlike the cosine, one strong pole or skyline cannot carry it.
-    """
-    shares = [_agreeing_share(one, other, patch) for one, other in zip(first, second, strict=True)]
-    return math.sqrt(sum(shares) / len(shares))
-
-
-def _agreeing_share(first: Floats, second: Floats, patch: int) -> float:
-    rows, columns = first.shape[0] - patch + 1, first.shape[1] - patch + 1
-    similarity = _patches(first, patch) @ _patches(second, patch).T
-    partners = similarity.argmax(axis=1)
-    mutual = np.flatnonzero(similarity.max(axis=0)[partners] <= similarity[np.arange(len(partners)), partners])
-    mutual = mutual[similarity[mutual, partners[mutual]] > 0]  # Blank patches all tie.
-    (y, x), (to_y, to_x) = np.divmod(mutual, columns), np.divmod(partners[mutual], columns)
-    votes = np.bincount((to_y - y + rows) * 2 * columns + to_x - x + columns, minlength=4 * rows * columns)
-    # Near and far things move by different amounts, so neighbouring displacements pool their votes.
-    pooled = cv2.boxFilter(votes.reshape(2 * rows, -1).astype(np.float32), -1, (3, 3), normalize=False)
-    return float(pooled.max()) / (rows * columns)
-
-
-def _patches(grid: Floats, patch: int) -> Floats:
-    return unit(windows(np.ascontiguousarray(grid), patch, patch).reshape(-1, patch * patch * grid.shape[-1]))

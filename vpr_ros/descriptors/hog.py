@@ -26,9 +26,13 @@ def thumbnail(image: Image) -> Image:
     return images.resized(image, WIDTH, HEIGHT, in_grey=True)
 
 
+def toned(small: Image) -> Floats:
+    return cv2.LUT(small, _TONE)
+
+
 def describe(small: Image) -> Floats:
     """Eight channels of edge orientation and two of polarity, from a thumbnail."""
-    cells = cv2.GaussianBlur(_HISTOGRAMS(cv2.LUT(small, _TONE)), (3, 3), 0.45)
+    cells = cv2.GaussianBlur(_HISTOGRAMS(toned(small)), (3, 3), 0.45)
     contrast = np.sqrt(np.maximum(cv2.blur(np.square(cells) @ _ORIENTED, (7, 7)), 0))
     cells = np.sqrt(cells / (contrast + (0.5 * cv2.mean(contrast)[0] + 1e-6))[..., None])
     return np.concatenate([cells[..., :ORIENTATIONS], POLARITY * (cells[..., -4:-2] - cells[..., -2:])], axis=2)

@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 
 from vpr_ros.arrays import Floats, Image
+from vpr_ros.geometry.flow import followed
 
-CORNERS, WINDOW = 80, (9, 9)
+CORNERS = 80
 STILL = 1.0  # Pixels of a thumbnail, beyond the shake that all corners share.
-ROUND_TRIP = 0.5  # Pixels by which a corner may miss its start when it is followed back.
 LEAST_STILL, MOST_MOVED = 0.2, 0.12  # Shares of the corners.
 SHAKE = 2.0  # Pixels.
 
@@ -26,7 +26,7 @@ def is_standing(before: Sequence[Image], after: Sequence[Image]) -> bool:
     found = flows[~np.isnan(flows[:, 0])]
     if not len(shaken := found[np.hypot(*found.T) < SHAKE]):
         return False
-    still = np.count_nonzero(np.hypot(*(found - np.median(shaken, axis=0)).T) < STILL)
+    still = int(np.count_nonzero(np.hypot(*(found - np.median(shaken, axis=0)).T) < STILL))
     return still >= LEAST_STILL * len(flows) and len(found) - still <= MOST_MOVED * len(flows)
 
 
@@ -34,6 +34,4 @@ def _flows(before: Image, after: Image) -> Floats:
     """For each corner; NaN if it is not found again."""
     if (corners := cv2.goodFeaturesToTrack(before, CORNERS, 0.02, 7)) is None:
         return np.empty((0, 2), np.float32)
-    there, *_ = cv2.calcOpticalFlowPyrLK(before, after, corners, corners.copy(), winSize=WINDOW, maxLevel=1)
-    back, *_ = cv2.calcOpticalFlowPyrLK(after, before, there, there.copy(), winSize=WINDOW, maxLevel=1)
-    return np.where(np.linalg.norm(back - corners, axis=2) < ROUND_TRIP, (there - corners)[:, 0], np.nan)
+    return np.asarray(followed(before, after, corners[:, 0], levels=1) - corners[:, 0])

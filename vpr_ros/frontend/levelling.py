@@ -7,6 +7,7 @@ import math
 import cv2
 import numpy as np
 
+from vpr_ros.arrays import Image
 from vpr_ros.descriptors import hog
 from vpr_ros.descriptors.contract import Grids
 from vpr_ros.descriptors.patches import Fit
@@ -26,16 +27,16 @@ class Leveller:
     def _applied(self) -> float:
         return self._roll if abs(self._roll) > LEAST_ROLL else 0.0
 
-    def levelled(self, described: DescribedFrame) -> Grids:
-        """With the first camera's HOG turned level."""
+    def levelled(self, described: DescribedFrame) -> tuple[Image, Grids]:
+        """The first camera's thumbnail, and the grids with its HOG, both turned level."""
         frame, grids = described
         if not self._applied or not frame.visible[0].any():
-            return grids
+            return frame.thumbnails[0], grids
         cos, sin, centre = math.cos(self._roll), math.sin(self._roll), np.array([hog.WIDTH - 1, hog.HEIGHT - 1]) / 2
         turn = np.array([[cos, sin / self._stretch], [-sin * self._stretch, cos]])
         warp = np.column_stack([turn, centre - turn @ centre])
         level = cv2.warpAffine(frame.thumbnails[0], warp, (hog.WIDTH, hog.HEIGHT), borderMode=cv2.BORDER_REFLECT)
-        return {**grids, **frame.only_visible({"hog": np.array([hog.describe(level), *frame.cells[1:]])})}
+        return level, {**grids, **frame.only_visible({"hog": np.array([hog.describe(level), *frame.cells[1:]])})}
 
     def correct(self, fit: Fit) -> None:
         """From a fit of the levelled view."""

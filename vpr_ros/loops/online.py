@@ -66,9 +66,11 @@ class OnlineLoopDetector:
 
     def _has_turned(self, lap: int) -> bool:
         """No lap is straight, however often the racks along it repeat."""
-        views = [{"hog": cells} for cells in self._centred(np.arange(min(lap + 1, FIRST)))]
+        if lap >= FIRST:  # Its keyframes are not all remembered.
+            return True
+        views = [{"hog": cells} for cells in self._centred(np.arange(lap + 1))]
         shifts = [verify(before, patches_of(after)).shift for before, after in pairwise(views)]
-        return lap >= FIRST or bool(np.ptp(np.cumsum(shifts)) > LEAST_TURN)
+        return bool(np.ptp(np.cumsum(shifts)) > LEAST_TURN)
 
     def _all_loops(self) -> list[list[Pair]]:
         return [*self._loops, pairs] if self._trace and (pairs := self._trace.pairs()) else self._loops

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
@@ -10,11 +11,12 @@ import numpy as np
 from vpr_ros.arrays import Floats, Ints
 from vpr_ros.descriptors import grids
 from vpr_ros.descriptors.contract import descriptor
+from vpr_ros.descriptors.patches import patches_of, verify
 from vpr_ros.landmarks import words
 
 BACKGROUND_PAIRS = 60
 FEWEST_WORDS, WORDS_OVER_BACKGROUND = 8, 3.0
-LEAST_AGREEMENT, AGREEMENT_OVER_BACKGROUND = 0.42, 0.18
+LEAST_AGREEMENT, AGREEMENT_OVER_BACKGROUND = 0.35, 0.17
 
 
 class LoopVerifier(Protocol):
@@ -42,12 +44,12 @@ class WordVerifier:
 
 
 class CellVerifier:
-    """By HOG's cells, which every map has."""
+    """By the localizer's fit of HOG's patches, which every map has."""
 
     def __init__(self, centred_cells: Callable[[Ints], Floats], places: Ints) -> None:
         self._cells = centred_cells
         pairs = (centred_cells(np.array(pair)) for pair in shuffled_pairs(places))
-        background = [grids.agreement(one, other, descriptor("hog").patch) for one, other in pairs]
+        background = [_agreement(one, other) for one, other in pairs]
         self._background = float(np.median(background))
         self._margin = max(LEAST_AGREEMENT - self._background, AGREEMENT_OVER_BACKGROUND)
 
@@ -55,5 +57,9 @@ class CellVerifier:
         cells = self._cells(np.append(place, others))
         units = grids.unit(cells[1:].reshape(len(others), -1))
         best = int(grids.similarities(grids.shifted(cells[0], descriptor("hog").max_shift), units).argmax())
-        agreement = grids.agreement(cells[0], cells[1 + best], descriptor("hog").patch)
-        return int(others[best]), (agreement - self._background) / self._margin
+        return int(others[best]), (_agreement(cells[0], cells[1 + best]) - self._background) / self._margin
+
+
+def _agreement(one: Floats, other: Floats) -> float:
+    """The root of the share of inliers, whose noise is about the same at any level."""
+    return math.sqrt(verify({"hog": one}, patches_of({"hog": other})).inliers)

@@ -11,7 +11,7 @@ from vpr_ros.route.appearances import Appearances
 from vpr_ros.route.graph import Graph
 
 ALIASES, SHORTLIST = 3, 120  # Keyframes.
-ALIAS_SPACING = 4  # Keyframes. Closer ones are one alias.
+PEAK_RADIUS = 4  # Keyframes to either side, among which an alias is the best.
 USUAL_IMITATION = 0.1  # Stands in where a map is too short to have another place.
 CHUNK = 512
 
@@ -26,14 +26,17 @@ def aliases_of(graph: Graph, codes: Grids, keyframe: int, among: range) -> Ints:
     some = slice(among.start, among.stop, among.step)
     similarities = np.sum([products(stack[some], stack[keyframe].astype(np.float32)) for stack in codes.values()], 0)
     best = np.argpartition(-similarities, min(SHORTLIST, len(among) - 1))[:SHORTLIST]
-    best = among.start + among.step * best[np.argsort(-similarities[best])]
-    found: list[int] = []
-    for other in best[graph.is_elsewhere(keyframe, best)].tolist():
-        if all(abs(other - each) > ALIAS_SPACING for each in found):
-            found.append(other)
-        if len(found) == ALIASES:
-            break
-    return np.array(found, np.intp)
+    return other_places(graph, keyframe, among.start + among.step * best[np.argsort(-similarities[best])])[:ALIASES]
+
+
+def other_places(graph: Graph, keyframe: int, ranked: Ints) -> Ints:
+    """Of keyframes in falling order of some similarity, those at which it peaks, away from this one.
+
+    Where keyframes are dense, a place stays in sight for many of them. That is the slope of one peak, and no alias.
+    """
+    places = graph.places[ranked].astype(np.int32)
+    is_first = (np.abs(places[:, None] - places) <= PEAK_RADIUS).argmax(axis=1) == np.arange(len(ranked))
+    return np.asarray(ranked[is_first][graph.is_elsewhere(keyframe, ranked[is_first])])
 
 
 def imitation(appearances: Appearances, keyframe: int, other: int) -> float:

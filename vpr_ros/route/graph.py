@@ -99,7 +99,7 @@ class Graph:
         places = self.places[keyframes][:, None] + steps
         targets = self.order.take(places, mode="clip")
         exists = (self.places[targets] == places) & (self.routes[targets] == self.routes[keyframes][:, None])
-        return np.where(exists, targets, NOWHERE)
+        return np.asarray(np.where(exists, targets, NOWHERE))
 
     def shared_out(self, keyframes: Ints, probabilities: Floats, steps: Ints) -> tuple[Ints, Floats]:
         """Each keyframe's probability, divided among those copies of its place from which the most steps lead on."""
@@ -113,11 +113,12 @@ class Graph:
 
     def is_edge(self, keyframe: int, direction: int) -> bool:
         """Whether every recording of the place ends, at a route's end or a gap, one step ahead (1) or behind (-1)."""
-        return all(
-            not 0 <= (place := self.places[copy] + direction) < len(self)
-            or self.stretches[self.order[place]] != self.stretches[copy]
-            for copy in self.links.copies(keyframe)
-        )
+        return not any(self.is_joined(copy, direction) for copy in self.links.copies(keyframe))
+
+    def is_joined(self, keyframe: int, direction: int) -> bool:
+        """Whether its own recording goes on there without a gap."""
+        place = self.places[keyframe] + direction
+        return bool(0 <= place < len(self) and self.stretches[self.order[place]] == self.stretches[keyframe])
 
     def steps_along(self, start: int, end: int) -> int | None:
         """On one route, whatever its links. Negative if `end` lies behind, and None if it lies on another route."""
@@ -153,7 +154,7 @@ class Graph:
 
     def _apart_on_its_pass(self, keyframe: int, others: Ints) -> Ints:
         steps = np.abs(self.places[others] - self.places[keyframe])
-        return np.where(self.stretches[others] == self.stretches[keyframe], steps, FARTHEST_APART)
+        return np.asarray(np.where(self.stretches[others] == self.stretches[keyframe], steps, FARTHEST_APART))
 
     def _crossings(self, keyframe: int, reach: int) -> list[tuple[int, int]]:
         """The nearest linked keyframe within reach: how far ahead it lies, with each of its other copies."""

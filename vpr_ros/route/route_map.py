@@ -16,6 +16,7 @@ from vpr_ros.paths import expanded
 from vpr_ros.route.appearances import Appearances
 from vpr_ros.route.derived import Derived, submaps_of
 from vpr_ros.route.graph import Graph
+from vpr_ros.route.structure import Structure
 from vpr_ros.route.submap import Submap
 from vpr_ros.route.trajectory import Trajectory
 from vpr_ros.storage.access import damage_reported
@@ -49,6 +50,7 @@ class RouteMap:
         self.graph.link(links[self.trajectory.may_coincide(*self.graph.places[links].T)])
         starts = np.flatnonzero(np.diff(columns["route"], prepend=-1)).tolist()
         self.submaps = submaps_of(starts, len(self))
+        self.structure = Structure(file, self.graph)
         self._take_learned(derived)
 
     @classmethod

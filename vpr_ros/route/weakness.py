@@ -21,7 +21,7 @@ from vpr_ros.storage.access import damage_reported
 DARK, FEATURELESS = 35.0, 0.1  # A mean grey level, and a share of the image that has edges.
 CHANGED, CHANGE_SPAN = 0.3, 5  # A share of the usual fit, and the keyframes that it is the median of.
 EDGE = 12
-LOOK_ALIKE, ALIAS_BEYOND = 0.25, 16  # A share of patches, and keyframes.
+LOOK_ALIKE = 0.25  # A share of patches.
 SHORTEST, BRIDGED = 3, 3  # In keyframes: for a stretch to be reported, and for two to be joined.
 SHORTEST_LOOK_ALIKE = 5
 BLOCK, COMPARED = 256, 8192
@@ -106,7 +106,7 @@ def _candidates(route_map: RouteMap, keyframe: int, last_alias: int) -> Ints:
 
 def _alias(route_map: RouteMap, keyframe: int, shortlist: Ints) -> tuple[int, float]:
     others, appearances = shortlist[shortlist >= 0], route_map.submap_of(keyframe).appearances
-    elsewhere = others[route_map.graph.apart(keyframe, others) > ALIAS_BEYOND].tolist()
+    elsewhere = others[route_map.graph.is_elsewhere(keyframe, others)].tolist()
     share, alias = max(((imitation(appearances, keyframe, each), each) for each in elsewhere), default=(0.0, keyframe))
     return alias, share
 

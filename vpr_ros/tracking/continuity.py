@@ -28,12 +28,21 @@ class Expectation(NamedTuple):
     reachable: Ints  # From there or, before the first lock, where the robot is said to be. In rising order.
     doubt: float  # Novel views since then.
     cut: float  # The share of the usual overlap that the last views lack.
+    has_cause: bool  # For a jump since the last lock.
     prior: Prior
 
     @property
     def is_locked(self) -> bool:
         """Whether the lock is so recent that it still holds within reach."""
         return self.lock is not None and self.doubt <= tuning.LONGEST_DOUBT
+
+    @property
+    def is_calm(self) -> bool:
+        return not self.doubt and not self.has_cause and self.cut < tuning.CUT / 2
+
+    def is_broken_by(self, fit: float) -> bool:
+        """Whether a place that fits so must be proven anew, as when a lift opens on another floor."""
+        return self.has_cause and self.shortfall(fit) > tuning.CLEAR_SHORTFALL
 
     def shortfall(self, fit: float) -> float:
         """The share of inliers that a place lacks against the last lock, as another floor with the same plan does."""
@@ -69,7 +78,7 @@ class Continuity:
             is_near = np.searchsorted(reachable, keyframes, "right") > np.searchsorted(reachable, keyframes)
             return np.where(is_near, near, far)
 
-        return Expectation(self._lock, reachable, self._doubt, self._cut, prior)
+        return Expectation(self._lock, reachable, self._doubt, self._cut, self._has_cause, prior)
 
     def update(self, lock: Lock | None) -> None:
         self._doubt += self._novelty

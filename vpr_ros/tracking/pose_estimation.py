@@ -8,16 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vpr_ros.arrays import Floats, Ints
+from vpr_ros.arrays import Floats
 from vpr_ros.descriptors import hog
 from vpr_ros.match import Match, Reason, Spread, State
 from vpr_ros.poses.pose import Pose
-from vpr_ros.route.graph import NOWHERE
+from vpr_ros.route.graph import NOWHERE, Graph
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking.odometry import Travel
 from vpr_ros.tracking.scores import Scores
+from vpr_ros.tracking.tracker import Tracked
+from vpr_ros.tracking.verification import Verifier
 
 AROUND, CLEAR_PEAK = np.arange(-2, 3), 3.5  # Keyframes, and a z-score.
+PLACING_INLIERS, KEPT_INLIERS = 0.2, 0.8  # The least share for a fit to place a view, and of that for the next fit.
+NEAR, FARTHEST_FIT, MOST_FITS = 2.0, 6.0, 3  # Keyframes that a fit measures well, and that it may lead on.
+MOST_TURN = math.radians(18)  # Against a keyframe that a view is placed at. The heading could not measure much more.
 CORRECTION, MOST_DRIFT = 0.25, 2.0  # The share by which a view corrects odometry, and the keyframes that it may stray.
 LONGEST_COAST = 30.0  # Seconds. A blind robot may have been carried off.
 COAST_ASIDE, COAST_TURN = 1.0, math.radians(30)  # By which a blind robot may leave the route's own course.
@@ -39,15 +44,15 @@ class PoseEstimator:
         self._map, self._trajectory, self._coast_distance = route_map, route_map.trajectory, coast_distance
         self._at_view, self._view_time = Estimate(Match(State.SEARCHING, Reason.STARTING)), 0.0
         self._angle: float | None = None
+        self._bias = 0.0  # Keyframes.
 
-    def correct(self, scores: Scores, match: Match, travel: Travel, now: float) -> Estimate:
+    def correct(self, tracked: Tracked, travel: Travel, now: float) -> Estimate:
         """Take the match for a new view, and place that view."""
+        match = tracked.match
         reckoned, self._at_view, self._view_time = self._reckoned(travel), Estimate(match), now
         if match.is_tracking and match.index is not None:
-            around = self._map.graph.ahead(np.array([match.index]), AROUND)[0]
-            around = around[around != NOWHERE]
-            between, offset = _interpolated(scores, around)
-            place, route_at = float(self._map.graph.places[around[0]] + between), self._trajectory.route_at
+            place, route_at = self._place(tracked, match.index), self._trajectory.route_at
+            offset = _heading_at(tracked.scores, self._map.graph, place)
             if reckoned is not None and travel.driven is not None and abs(place - reckoned) < MOST_DRIFT:
                 place = reckoned + CORRECTION * (place - reckoned) if route_at(place) == route_at(reckoned) else place
             self._at_view = Estimate(match, place, offset)
@@ -81,6 +86,19 @@ class PoseEstimator:
         """Whether odometry has passed so many keyframes that the view should have changed."""
         return abs((self._reckoned(travel) or 0.0) - (self._at_view.place or 0.0)) > MOST_DRIFT + 0.5
 
+    def _place(self, tracked: Tracked, keyframe: int) -> float:
+        """Beside the line, the scores peak too early or too late. Points tell by how much, until the next fit."""
+        graph = self._map.graph
+        place, span = _best_scoring(tracked.scores, graph, keyframe), graph.span(int(graph.routes[keyframe]))
+
+        def unbiased() -> float:
+            return float(min(max(place - self._bias, span.start), span.stop - 1))
+
+        if not tracked.evidence.is_routine or abs(self._bias) > NEAR:
+            fitted = _fitted(tracked.verifier, graph, int(graph.order[round(unbiased())]))
+            self._bias = 0.0 if fitted is None else place - fitted
+        return unbiased()
+
     def _reckoned(self, travel: Travel) -> float | None:
         place = self._at_view.place
         return None if place is None else self._trajectory.advanced(place, travel.driven or 0.0)
@@ -101,17 +119,38 @@ class PoseEstimator:
         return Estimate(match, place, offset)
 
 
-def _interpolated(scores: Scores, around: Ints) -> tuple[float, float]:
-    """The place among these keyframes, and the heading. The teach run decides while it can, so nothing drifts."""
-    table, submap = scores.correlations(around)[:, LEVEL_SHIFTS], scores.view.submap
-    # HOG's peak is much sharper than a network's, where it has one.
-    is_clear = submap.model.z_scores("hog", table.max()) > CLEAR_PEAK
-    between = peak(table.max(axis=1) if is_clear else scores.at(around))
-    nearest = around[[round(between)]]
-    if not is_clear and (best := scores.best_appearances(nearest)) != nearest:
-        (by_shift,) = scores.correlations(best)[:, LEVEL_SHIFTS]
-        return between, heading_of(by_shift) + submap.appearances.turn(int(best[0]))
-    return between, heading_of(np.maximum(1 - np.abs(np.arange(len(around)) - between), 0) @ table)
+def _fitted(verifier: Verifier, graph: Graph, keyframe: int) -> float | None:
+    """The place that points give. A fit measures well only nearby, so it is repeated from where it leads."""
+    place, inliers = None, PLACING_INLIERS
+    for _ in range(MOST_FITS):
+        if not (fit := verifier.pose(keyframe)) or fit.ahead is None or fit.inliers < inliers or fit.turn > MOST_TURN:
+            break
+        ahead = min(max(fit.ahead, -FARTHEST_FIT), FARTHEST_FIT)
+        place, inliers = graph.places[keyframe] + min(max(ahead, -NEAR), NEAR), KEPT_INLIERS * fit.inliers
+        if abs(ahead) < NEAR or (keyframe := graph.ahead(np.array([keyframe]), np.array([round(ahead)])).item()) < 0:
+            break
+    return place
+
+
+def _best_scoring(scores: Scores, graph: Graph, keyframe: int) -> float:
+    """The place near a keyframe. The teach run decides while it can, so nothing drifts."""
+    around = graph.ahead(np.array([keyframe]), AROUND)[0]
+    around = around[around != NOWHERE]
+    cosines = scores.correlations(around)[:, LEVEL_SHIFTS].max(axis=1)
+    return float(graph.places[around[0]] + peak(cosines if _is_clear(scores, cosines) else scores.at(around)))
+
+
+def _heading_at(scores: Scores, graph: Graph, place: float) -> float:
+    ends, nearest = graph.order[[math.floor(place), math.ceil(place)]], graph.order[[round(place)]]
+    table = scores.correlations(ends)[:, LEVEL_SHIFTS]
+    if _is_clear(scores, table) or (best := scores.best_appearances(nearest)) == nearest:
+        return heading_of(np.array([1 - place % 1, place % 1]) @ table)
+    return heading_of(scores.correlations(best)[0, LEVEL_SHIFTS]) + scores.view.submap.appearances.turn(best.item())
+
+
+def _is_clear(scores: Scores, cosines: Floats) -> bool:
+    """HOG's peak is much sharper than a network's, where it has one."""
+    return bool(scores.view.submap.model.z_scores("hog", cosines.max()) > CLEAR_PEAK)
 
 
 def spread_at(route_map: RouteMap, place: int, reckoned_metres: float, has_heading: bool) -> Spread:

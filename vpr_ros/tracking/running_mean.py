@@ -19,3 +19,8 @@ class RunningMean(NamedTuple):
         return RunningMean(
             self.half_life, self.total + rate * (value - self.total), self.weight + rate * (1 - self.weight)
         )
+
+    def faded(self, novelty: float) -> RunningMean:
+        """After a view without a value. The mean stays, but the next value counts for more."""
+        kept = 0.5 ** (novelty / self.half_life)
+        return RunningMean(self.half_life, kept * self.total, kept * self.weight)

@@ -1,4 +1,4 @@
-"""From a verified hypothesis to an answer that a robot may act on."""
+"""From the evidence for a hypothesis to an answer that a robot may act on."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking import tuning
 from vpr_ros.tracking.calibration import Calibration
 from vpr_ros.tracking.continuity import Expectation, Lock
-from vpr_ros.tracking.verification import Verification, are_twins
+from vpr_ros.tracking.evidence import Evidence
 
 
 class Decision(NamedTuple):
@@ -22,17 +22,18 @@ class Decision(NamedTuple):
 class StateMachine:
     def __init__(self, route_map: RouteMap, start: Ints) -> None:
         self._map, self._calibration = route_map, Calibration.of(route_map.header.shapes)
-        self._came_from = start.tolist()
+        self._came_from, self._is_tracking = start.tolist(), False
 
-    def confidence(self, verification: Verification) -> float:
-        return verification.is_eligible * self._calibration.confidence(verification.features, verification.is_held)
+    def confidence(self, evidence: Evidence) -> float:
+        return evidence.is_eligible * self._calibration.confidence(evidence.features, evidence.is_held)
 
-    def update(self, verification: Verification, expected: Expectation) -> Decision:
-        confidence, keyframe = self.confidence(verification), self._copy_to_name(verification.hypothesis.keyframe)
+    def update(self, evidence: Evidence, expected: Expectation) -> Decision:
+        confidence, keyframe = self.confidence(evidence), self._copy_to_name(evidence.hypothesis.keyframe)
         self._came_from = [keyframe]
-        if confidence > (tuning.HOLD if verification.is_held else tuning.LOCK):
+        self._is_tracking = confidence > (tuning.HOLD if evidence.is_held and self._is_tracking else tuning.LOCK)
+        if self._is_tracking:
             state, reason = State.TRACKING, Reason.NONE
-        elif are_twins(*verification.fits):
+        elif evidence.verification.patches.are_twins:
             state, reason = State.SEARCHING, Reason.AMBIGUOUS
         elif confidence >= tuning.GUESS:
             state, reason = State.LOST if expected.lock else State.SEARCHING, Reason.UNVERIFIED
@@ -42,8 +43,8 @@ class StateMachine:
             state, reason = State.LOST, Reason.OFF_ROUTE
         if confidence < tuning.GUESS:
             return Decision(Match(state, reason))
-        is_lock = confidence > (tuning.REMEMBER if verification.is_held else tuning.LOCK)
-        return Decision(self._map.match(state, reason, keyframe, confidence), verification.lock if is_lock else None)
+        is_lock = confidence > (tuning.REMEMBER if evidence.is_held else tuning.LOCK)
+        return Decision(self._map.match(state, reason, keyframe, confidence), evidence.lock if is_lock else None)
 
     def _copy_to_name(self, best: int) -> int:
         """Of a place that the map holds several times: the pass that the robot came in on, or else the first."""

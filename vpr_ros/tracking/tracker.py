@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vpr_ros.arrays import Ints
+from vpr_ros.arrays import Image, Ints
 from vpr_ros.descriptors.contract import Grids
 from vpr_ros.match import Match
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking import tuning
 from vpr_ros.tracking.continuity import Continuity, Expectation
 from vpr_ros.tracking.dtw import Column, OnlineDtw
+from vpr_ros.tracking.evidence import Evidence, Gatherer
 from vpr_ros.tracking.motion_model import MotionModel
 from vpr_ros.tracking.normalization import Normalizer, View
 from vpr_ros.tracking.observation_model import likelihood_ratios
@@ -20,13 +21,14 @@ from vpr_ros.tracking.retrieval import Retriever
 from vpr_ros.tracking.scores import Scores, Trust, background_of
 from vpr_ros.tracking.state import StateMachine
 from vpr_ros.tracking.teach_run_filter import TeachRunFilter
-from vpr_ros.tracking.verification import Verification, Verifier
+from vpr_ros.tracking.verification import Verifier
 
 NEARBY_CANDIDATES = 24  # Of the keyframes within reach of a lock that is in doubt.
 
 
 class Measurement(NamedTuple):
-    grids: Grids
+    grids: Grids  # With NaN in the cells that show no place.
+    thumbnail: Image  # The first camera's.
     elapsed: float  # Seconds since the last view.
     unseen: float  # Seconds since the last frame.
     was_blind: bool  # Since the last view.
@@ -36,7 +38,8 @@ class Measurement(NamedTuple):
 
 class Tracked(NamedTuple):
     scores: Scores
-    verification: Verification
+    verifier: Verifier
+    evidence: Evidence
     match: Match
     window: tuple[Column, ...]  # The DTW's newest columns.
 
@@ -62,19 +65,20 @@ class Tracker:
         belief = self._dtw.extend(transitions, ratios, candidates, expected.prior)
         if len(view.submap.appearances.learned):
             self._trust = self._teach_run.update(scores, transitions, belief.keyframes)
-        verification = self._verified(scores, expected, measurement.may_lock)
-        match, lock = self._state.update(verification, expected)
+        verifier = Verifier(self._map, scores, measurement.thumbnail, np.isnan(measurement.grids["hog"][0, ..., 0]))
+        evidence = self._evidence(scores, verifier, expected, measurement.may_lock)
+        match, lock = self._state.update(evidence, expected)
         self._continuity.update(lock)
-        if verification.features.odds > 0:
-            self._likeliest = verification.hypothesis.keyframe
-            if verification.hypothesis.step is not None and self._last and self._last.verification.features.odds > 0:
-                self._motion_model.learn(verification.hypothesis.step, measurement.elapsed)
-        self._last = Tracked(scores, verification, match, tuple(self._dtw.window))
+        if evidence.features.odds > 0:
+            self._likeliest = evidence.hypothesis.keyframe
+            if evidence.hypothesis.step is not None and self._last and self._last.evidence.features.odds > 0:
+                self._motion_model.learn(evidence.hypothesis.step, measurement.elapsed)
+        self._last = Tracked(scores, verifier, evidence, match, tuple(self._dtw.window))
         return self._last
 
     def _is_due(self, period: int) -> bool:
         """Work that may be left out while the lock is steady."""
-        return not (self._last and self._last.verification.is_steady and self._views % period)
+        return not (self._last and self._last.evidence.is_steady and self._views % period)
 
     def _scores(self, view: View) -> Scores:
         last = self._last and self._last.scores
@@ -88,15 +92,11 @@ class Tracker:
             return np.append(nearby, self._retriever.candidates(view, expected.doubt, expected.is_locked))
         return nearby[:0]
 
-    def _verified(self, scores: Scores, expected: Expectation, may_lock: bool) -> Verification:
-        """Searching the whole map for an alias takes time that grows with it, so that is left until a lock is near."""
-        own, last = scores.view.submap.keyframes, self._last and self._last.verification
-        verifier = Verifier(self._map, scores, self._dtw.window[-1], expected, last, may_lock)
-        verification = verifier.verify(own, may_skip=not self._is_due(tuning.CHECK_PERIOD))
-        if (
-            len(own) < len(self._map)
-            and not verification.is_held
-            and self._state.confidence(verification) > tuning.LOCK
-        ):
-            return verifier.verify(range(len(self._map)), may_skip=False)
-        return verification
+    def _evidence(self, scores: Scores, verifier: Verifier, expected: Expectation, may_lock: bool) -> Evidence:
+        """A thorough search for a rival takes time that grows with the map, so it is left until a lock is near."""
+        gatherer = Gatherer(
+            self._map, scores, self._dtw.window[-1], expected, verifier, self._last and self._last.evidence
+        )
+        evidence = gatherer.gather(may_lock, may_skip=not self._is_due(tuning.CHECK_PERIOD))
+        is_locking = not evidence.is_held and self._state.confidence(evidence) > tuning.LOCK
+        return gatherer.gather(may_lock, is_thorough=True) if is_locking else evidence

@@ -44,6 +44,7 @@ NEGLIGIBLE: Final = 5e-5  # A probability that is not worth carrying on.
 TELEPORT: Final = 1e-5  # The factor on JUMP right after a lock, unless a cut or a blind spell gives it a cause.
 LONGEST_DOUBT: Final = 8.0  # Novel views for which a lock is remembered as one. A detour is longer.
 USUAL_SHORTFALL: Final = 0.07  # The share of inliers by which two stretches of one drive often differ.
+CLEAR_SHORTFALL: Final = 0.1  # A further share, which only other goods or other light take away.
 LOCK_MEMORY: Final = 100.0  # Novel views after which the last lock's inliers count half. The light may have changed.
 NEARBY_SHARE: Final = 0.5  # Of the new paths, which begin within reach of a lock that was lost.
 PACE: Final = 0.8  # Of the map's slack, by which that reach grows with each novel view: twice the taught way.
@@ -54,11 +55,15 @@ CUT_FADING: Final = 0.7  # For each view: the views right after a cut are suspec
 # Verification.
 SAME_PLACE: Final = 4  # Keyframes to either side whose probability counts for the best one.
 LEAST_INLIERS: Final = 0.075  # A share that chance seldom gives. With more, a lock may go on though the DTW doubts it.
+THOROUGH_RIVALS: Final = 5  # Fitted before a lock. The best score may miss one, such as a person who sways.
 TWINS: Final = 0.85  # The ratio of two places' inliers from which no image can tell them apart.
 GOOD_FIT: Final = 0.3  # The share of inliers from which that ratio means anything.
 HALF_LIFE: Final = 4.0  # Novel views, of a hypothesis's means. Most look-alikes are shorter.
 RECENT: Final = 1.5  # Likewise, of the means that notice when the robot leaves the route.
 CLEAR_ADVANTAGE: Final = 1.0  # The logarithm of the ratio of a place's inliers to its rival's. More proves no more.
+CLEAR_POINT_ADVANTAGE: Final = 1.5  # Likewise for points, which look-alikes share fewer of.
+PROMISING_ADVANTAGE: Final = 0.1  # The recent one from which points are fitted. Off the route, few views have it.
+CHANGED: Final = 3.0  # A learned appearance's inliers over the recorded one's, from which the place has changed.
 CHANCE_INLIERS: Final = 0.01  # The share that unrelated images have. It keeps the logarithms finite.
 LONGEST_RUN: Final = 40.0  # Novel views. More prove no more.
 LONGEST_STALL: Final = 3.0  # Novel views, likewise.
@@ -71,8 +76,8 @@ CHECK_PERIOD: Final = 4  # Views. The last of them is verified anyway, well befo
 RETRIEVAL_PERIOD: Final = 16  # Views. Somewhere else may fit better still.
 
 # State, in confidences.
-LOCK: Final = 0.992  # Makes a lock. A false one would last, so it takes more than to go on.
-HOLD: Final = 0.982  # Goes on tracking.
+LOCK: Final = 0.994  # Starts tracking, also after a doubtful view. A false lock would last, so it takes more.
+HOLD: Final = 0.98  # Goes on tracking.
 REMEMBER: Final = 0.9  # Says nothing, but keeps the lock through a doubtful stretch.
 GUESS: Final = 0.5  # Names a keyframe.
 STARTING: Final = 10.0  # Novel views after which a search that has found nothing is called lost.

@@ -1,132 +1,109 @@
-"""Measure what speaks for the best keyframe: above all, that the view fits it better than it fits any other place."""
+"""Geometric verification: how well a view fits a keyframe, and how well it fits that keyframe's strongest rival.
+
+Patches compare the layout, quickly and in any light. Points compare the details, and take several times as long.
+"""
 
 from __future__ import annotations
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from vpr_ros.descriptors.patches import Fit, patches_of, verify
-from vpr_ros.route.aliasing import USUAL_IMITATION, aliases_of, rarity_of
+from vpr_ros.arrays import Bools, Floats, Image, Ints
+from vpr_ros.descriptors.patches import Fit, Patches, patches_of, verify
+from vpr_ros.geometry import dense
+from vpr_ros.geometry.pose_fit import PoseFit, fit_pose
+from vpr_ros.route.aliasing import USUAL_IMITATION, aliases_of, other_places, rarity_of
 from vpr_ros.route.route_map import RouteMap
 from vpr_ros.tracking import tuning
-from vpr_ros.tracking.calibration import Features
-from vpr_ros.tracking.continuity import Expectation, Lock
-from vpr_ros.tracking.dtw import Column
-from vpr_ros.tracking.hypothesis import Hypothesis, followed
-from vpr_ros.tracking.observation_model import novelty
-from vpr_ros.tracking.running_mean import RunningMean
 from vpr_ros.tracking.scores import Scores
 
 
+class Inliers(NamedTuple):
+    """Their shares, with a keyframe and with its rival. A fit is the logarithm of a share."""
+
+    own: float
+    rival: float
+
+    @property
+    def fit(self) -> float:
+        return math.log(self.own + tuning.CHANCE_INLIERS)
+
+    @property
+    def rival_fit(self) -> float:
+        return math.log(self.rival + tuning.CHANCE_INLIERS)
+
+    def advantage(self, most: float) -> float:
+        return min(self.fit - self.rival_fit, most)
+
+    @property
+    def are_twins(self) -> bool:
+        """Whether the view fits both places well, and equally well."""
+        return min(self) > tuning.TWINS * max(*self, tuning.GOOD_FIT)
+
+
 class Verification(NamedTuple):
-    hypothesis: Hypothesis
-    features: Features
-    lock: Lock  # What continuity goes on from, if the hypothesis is accepted.
-    is_held: bool  # Whether it lies within reach of a recent lock.
-    is_eligible: bool  # Whether a confidence means anything for it.
-    is_steady: bool  # Whether it goes on so clearly that the next view may be routine.
-    fits: tuple[Fit, Fit]  # With the keyframe, and with its rival.
-    is_fresh: bool  # Whether those are this view's own.
-    recent: tuple[RunningMean, RunningMean]  # The drive's fit and advantage, whatever its hypotheses were.
+    keyframe: int
+    rival: int | None  # None in a map that is too short to have another place.
+    appearance: int  # The keyframe's that scores best.
+    fit: Fit  # Of its patches.
+    patches: Inliers
 
 
-class Verifier(NamedTuple):
+class Verifier:
     """For one view."""
 
-    route_map: RouteMap
-    scores: Scores
-    column: Column
-    expected: Expectation
-    last: Verification | None
-    may_lock: bool
+    def __init__(self, route_map: RouteMap, scores: Scores, thumbnail: Image, is_hidden: Bools) -> None:
+        """The thumbnail is the first camera's, and `is_hidden` marks the cells of its HOG that show no place."""
+        self._map, self._scores, self._thumbnail, self._is_hidden = route_map, scores, thumbnail, is_hidden
+        self._poses: dict[int, PoseFit | None] = {}
 
-    def verify(self, alias_among: range, may_skip: bool) -> Verification:
-        """The rival is another place of the belief, or an alias among these keyframes."""
-        graph, view, expected, last = self.route_map.graph, self.scores.view, self.expected, self.last
-        (best, nearest, odds), steps, new = self._best(), self.column.transitions.offsets, novelty(view)
-        score = min(float(self.scores.at(np.array([nearest]))[0]), tuning.NEUTRAL + tuning.MOST_FOR)
-        past, is_near = (
-            followed(self.route_map, last and last.hypothesis, best, steps, expected),
-            best in expected.reachable,
-        )
-        is_held, is_told = is_near and expected.is_locked, is_near and not expected.lock
-        # Beside another submap's places, all of a corridor looks like one. So only its own can make a lock.
-        is_candidate = (
-            odds > 0 and not is_held and any(each in view.submap.keyframes for each in graph.links.copies(best))
-        )
-        is_convincing = (
-            score > max(tuning.CONVINCING, tuning.STEADY * past.score.mean) and expected.cut < tuning.CUT / 2
-        )
-        is_steady = is_held and is_convincing and past.step is not None and not expected.doubt
+    def by_patches(self, keyframe: int, believed: Ints, with_rarity: bool, is_thorough: bool) -> Verification:
+        """The rival is one of its aliases, or another place that the DTW believes in.
 
-        routine = last if may_skip and is_steady and last and last.is_steady else None
-        own, rival = routine.fits if routine else self._fits(nearest, alias_among, is_candidate)
-        if is_told and are_twins(own, rival):  # Only a hint can decide between them.
-            rival = Fit(USUAL_IMITATION)
-        fit, rival_fit = (math.log(each.inliers + tuning.CHANCE_INLIERS) for each in (own, rival))
-        advantage = min(fit - rival_fit, tuning.CLEAR_ADVANTAGE)
-        hypothesis = past.extended(new, steps[0] < 0, score=score, fit=fit, rival_fit=rival_fit, rarity=own.rarity)
-        recent_fit, recent_advantage = last.recent if last else (RunningMean(tuning.RECENT),) * 2
-        recent = recent_fit.added(fit, new), recent_advantage.added(advantage, new)
-
-        is_end, lock = graph.is_edge(best, 1), expected.lock if is_held else None
-        features = Features(
-            odds=odds,
-            score=score,
-            inliers=own.inliers,
-            fit=fit,
-            advantage=advantage,
-            recent_advantage=recent[1].total,
-            recent_drop=min(0.0, recent[0].mean - lock.fit.mean) if lock else 0.0,
-            shortfall=expected.shortfall(hypothesis.fit.mean),
-            mean_rival_fit=hypothesis.rival_fit.mean,
-            mean_rarity=hypothesis.rarity.mean,
-            run=math.log1p(hypothesis.run),
-            searched=0.0 if is_near else math.log1p(hypothesis.searched / tuning.LONGEST_DOUBT),
-            stall=hypothesis.stall,
-            overrun=hypothesis.stall * is_end,
-            cut=expected.cut,
-            doubt=math.log1p(expected.doubt),
-            is_told=is_told,
-            is_isolated=is_end and graph.is_edge(best, -1),
-        )
-        is_eligible = self.may_lock and (is_candidate or (is_held and (odds > 0 or own.inliers > tuning.LEAST_INLIERS)))
-        lock = Lock(best, lock.fit.added(fit, new) if lock else hypothesis.fit)
-        return Verification(
-            hypothesis, features, lock, is_held, is_eligible, is_steady, (own, rival), not routine, recent
-        )
-
-    def _best(self) -> tuple[int, int, float]:
-        """The likeliest keyframe, the one that scores best of it and its neighbours, and the log odds of its place.
-
-        Where scores are too high for the DTW to tell apart, the highest decides.
+        As a rule it is the one in the submap that scores best. Thoroughly, it is the one in the map that fits best.
         """
-        graph, (keyframes, probabilities, _) = self.route_map.graph, self.column.belief
-        best = int(keyframes[probabilities.argmax()])
-        apart = graph.apart(best, keyframes)
-        if (scores := self.scores.at(around := keyframes[apart <= 2])).max() > tuning.NEUTRAL + tuning.MOST_FOR:
-            best = int(around[scores.argmax()])
-        around, probability = (
-            keyframes[graph.apart(best, keyframes) <= 1],
-            probabilities[apart <= tuning.SAME_PLACE].sum(),
-        )
-        nearest = int(around[self.scores.at(around).argmax()])
-        return best, nearest, math.log((probability + 1e-4) / (1 - probability + 1e-4))
+        graph, scores, submap = self._map.graph, self._scores, self._scores.view.submap
+        aliases = aliases_of(graph, self._map.codes, keyframe, range(len(graph)) if is_thorough else submap.keyframes)
+        others = np.union1d(aliases, other_places(graph, keyframe, believed[np.argsort(-scores.at(believed))]))
+        rivals = others[np.argsort(-scores.at(others))[: tuning.THOROUGH_RIVALS if is_thorough else 1]]
+        appearances = scores.best_appearances(np.append(keyframe, rivals))
+        own, *theirs = submap.appearances.each(appearances)
+        with_rarity &= self._map.is_continuous  # Sparse keyframes cannot tell a rare patch from noise.
+        rarity = rarity_of(graph, submap.appearances, keyframe, aliases) if with_rarity else {}
+        fit = verify(own, self._patches, rarity)
+        fitted = zip((verify(each, self._patches).inliers for each in theirs), rivals.tolist(), strict=True)
+        inliers, rival = max(fitted, default=(USUAL_IMITATION, None))
+        return Verification(keyframe, rival, int(appearances[0]), fit, Inliers(fit.inliers, inliers))
 
-    def _fits(self, keyframe: int, alias_among: range, with_rarity: bool) -> tuple[Fit, Fit]:
-        """The view's, with the keyframe and with its rival."""
-        graph, believed, view = self.route_map.graph, self.column.belief.keyframes, self.scores.view
-        aliases = aliases_of(graph, self.route_map.codes, keyframe, alias_among)
-        others, patches = np.append(aliases, believed[graph.is_elsewhere(keyframe, believed)]), patches_of(view.grids)
-        compared = np.append(keyframe, others[np.argsort(self.scores.at(others))[-1:]])
-        own, *rival = view.submap.appearances.each(self.scores.best_appearances(compared))
-        with_rarity &= self.route_map.is_continuous  # Sparse keyframes cannot tell a rare patch from noise.
-        rarity = rarity_of(graph, view.submap.appearances, keyframe, aliases) if with_rarity else {}
-        return verify(own, patches, rarity), verify(rival[0], patches) if rival else Fit(USUAL_IMITATION)
+    def by_points(self, verification: Verification) -> Inliers | None:
+        """With the same two keyframes. None without their pictures, or if the place no longer looks like them."""
+        if self._has_changed(verification):
+            return None
+        own, rival = self.pose(verification.keyframe), verification.rival
+        if own is None or rival is None:
+            return own and Inliers(own.inliers, USUAL_IMITATION)
+        return (other := self.pose(rival)) and Inliers(own.inliers, other.inliers)
 
+    def pose(self, keyframe: int) -> PoseFit | None:
+        if keyframe not in self._poses:
+            points = self._map.structure.points(keyframe)
+            self._poses[keyframe] = points and fit_pose(points, self._descriptors, self._map.structure.camera)
+        return self._poses[keyframe]
 
-def are_twins(own: Fit, rival: Fit) -> bool:
-    """Whether the view fits two places well, and equally well."""
-    return min(own.inliers, rival.inliers) > tuning.TWINS * max(own.inliers, rival.inliers, tuning.GOOD_FIT)
+    def _has_changed(self, verification: Verification) -> bool:
+        """Whether a learned appearance fits far better than the recorded one."""
+        if verification.appearance == verification.keyframe:
+            return False
+        (recorded,) = self._scores.view.submap.appearances.each(np.array([verification.keyframe]))
+        return verification.fit.inliers > tuning.CHANGED * verify(recorded, self._patches).inliers
+
+    @cached_property
+    def _patches(self) -> Patches:
+        return patches_of(self._scores.view.grids)
+
+    @cached_property
+    def _descriptors(self) -> Floats:
+        return dense.describe(self._thumbnail, self._is_hidden)
